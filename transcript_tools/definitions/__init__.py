@@ -1,0 +1,1 @@
+"""Agent definitions: finding their files, reading them, and deciding which one applies."""
