@@ -19,6 +19,8 @@ _DELIMITER = re.compile(rb"""(?<!<)<<(?!<)-?\s*('[^'\n]*|"(?:\\.|[^"\n])*|(?:\\.
 # The scanner passes code points to C's isdigit(), which crashes on large ones. So it sees only ASCII.
 _ASCII = bytes(range(128)) + b"%" * 128
 _LINE_BREAK = re.compile(rb"(?<!\\)(?<!\\\r)\n")
+# A heredoc's body that starts with a backslash is taken for more of the command, but not after a `;`.
+_BACKSLASH_BODY = re.compile(rb"(?<!<)<<(?!<).*(?<!\\)\n(?=\\)")
 _ONE_LINE = frozenset({"command", "file_redirect", "declaration_command", "unset_command"})
 
 _LANGUAGE = Language(tree_sitter_bash.language())
@@ -38,6 +40,7 @@ def parse_tree(command: str) -> tuple[Node, bytes]:
     source = command.encode(errors="replace")
     if sum(len(delimiter) + 8 for delimiter in _DELIMITER.findall(source)) > _MAX_DELIMITER_BYTES:
         raise ShellSyntaxError("the command is too complex")
+    source = _BACKSLASH_BODY.sub(rb"\g<0>;", source)
     if not hasattr(_local, "parser"):
         _local.parser = Parser(_LANGUAGE)
     for _ in range(_MAX_REPARSES):
@@ -59,11 +62,6 @@ def _missed_ends(root: Node, source: bytes) -> list[int]:
         node = pending.pop()
         if node.type == "heredoc_redirect":
             _check_heredoc(node, source)
-            # A body that starts with a backslash is taken for more of the command, but not after a `;`.
-            start = source.find(b"\n", node.start_byte) + 1
-            if source[start : start + 1] == b"\\" and _LINE_BREAK.match(source, start - 1):
-                ends.add(start)
-                continue
         if source.find(b"\n", node.start_byte, node.end_byte) < 0:
             continue
         children = node.children
