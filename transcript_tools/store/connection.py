@@ -1,0 +1,100 @@
+"""Opens DuckDB files, and names what goes wrong with them."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import duckdb
+
+from transcript_tools.errors import DatabaseBusy, DatabaseUnusable
+from transcript_tools.store.locations import MEMORY
+
+Connection = duckdb.DuckDBPyConnection
+
+STORAGE_VERSION = "v2.0.0"
+_WAIT_SECONDS = 3.0
+_HELD = re.compile(r"Could not set lock|used by another process|already open|different configuration|already attached")
+_HOLDER = re.compile(r"(?:held|open) in (.*?\(PID \d+\))", re.DOTALL)
+
+
+def connect(path: str, *, write: bool) -> Connection:
+    """Open `path`, waiting briefly for a program that holds it. Nothing is fetched from the network."""
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "storage_compatibility_version": STORAGE_VERSION,
+    }
+    if path == MEMORY:
+        config["temp_directory"] = ""
+    elif write:
+        config["memory_limit"] = "384MB"  # Past this DuckDB spills to a folder beside the file.
+    give_up = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            return prepare(duckdb.connect(path, read_only=not write, config=config))
+        except duckdb.Error as error:
+            if not _HELD.search(str(error)):
+                raise unusable(path, error) from error
+            if time.monotonic() > give_up:
+                holder = found[1].strip() if (found := _HOLDER.search(str(error))) else "another program"
+                raise DatabaseBusy(
+                    f"{path} is held by {holder}. Close it there; for other tools, "
+                    "make a snapshot with `tt export --as duckdb`."
+                ) from error
+            time.sleep(0.1)
+
+
+def prepare(connection: Connection) -> Connection:
+    connection.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    return connection
+
+
+def unusable(path: str, error: BaseException) -> DatabaseUnusable:
+    cause = str(error).splitlines()[0].rstrip(".!")
+    return DatabaseUnusable(f"Cannot use the database {path}: {cause}. Check the disk, or name another with --db.")
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """DuckDB makes its database, log and spill files readable by all, and has no setting for that."""
+    before = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(before)
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        with suppress(duckdb.Error):
+            connection.rollback()
+        raise
+    connection.commit()
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[str]:
+    """A scratch name for a new database, which takes the place of `path` if the block succeeds."""
+    scratch = path + ".new"
+
+    def clear() -> None:
+        for name in (scratch, scratch + ".wal"):
+            with suppress(FileNotFoundError):
+                os.remove(name)
+
+    clear()
+    try:
+        yield scratch
+        os.replace(scratch, path)
+    finally:
+        clear()
+
+
+def quoted(text: str) -> str:
+    """`text` as an SQL literal, for the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"

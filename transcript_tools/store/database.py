@@ -1,0 +1,123 @@
+"""A database and its roots. A connection, and the lock with it, lasts for one `with` block."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from threading import RLock
+
+import duckdb
+
+from transcript_tools.errors import InvalidInput, NotFound
+from transcript_tools.store import schema
+from transcript_tools.store.connection import Connection, connect, prepare, private_files, replacing, unusable
+from transcript_tools.store.derive import derive, has_pending
+from transcript_tools.store.locations import MEMORY, StrPath, locate
+from transcript_tools.store.lock import turn_at
+from transcript_tools.store.plan import Plan, make_plan
+from transcript_tools.store.sync import Observer, Reading, Synced, run_plan
+
+_DISK_ERRORS = (
+    OSError,
+    duckdb.IOException,
+    duckdb.FatalException,
+    duckdb.TransactionException,
+    duckdb.SerializationException,
+    duckdb.OutOfMemoryException,
+)
+
+
+class Database:
+    """Touches nothing until it is opened. `synced` is what the last sync read."""
+
+    def __init__(
+        self,
+        roots: Iterable[StrPath] = (),
+        db: StrPath | None = None,
+        *,
+        observer: Observer | None = None,
+        reading: Reading | None = None,
+    ) -> None:
+        roots = list(roots)
+        self.path, self.roots = locate(roots, db)
+        self.observer = observer or Observer()
+        self.reading = reading or Reading()
+        self.synced = Synced()
+        self._roots_given = bool(roots)
+        self._memory: Connection | None = None
+        self._memory_turn = RLock()
+
+    @contextmanager
+    def open(self, *, sync: bool = False) -> Iterator[Connection]:
+        """A connection for queries, after a sync if asked. Either way, the tables agree with the facts."""
+        with self.turn():
+            self._create(sync)
+            with self.connect(write=False) as connection:
+                meta = schema.read_meta(connection, self.path)
+                if "snapshot" in meta and self._roots_given:
+                    raise InvalidInput(f"{self.path} is an export, and is never synced into. Leave out --root.")
+                current = "snapshot" in meta or schema.is_current(meta)
+                plan = make_plan(connection, self.roots) if sync and current and "snapshot" not in meta else None
+                if sync:
+                    self.synced = Synced()
+                if "snapshot" in meta or (current and (not plan or plan.is_empty) and not has_pending(connection)):
+                    yield connection
+                    return
+            with self.connect(write=True) as connection:
+                self._update(connection, meta, plan, sync)
+            with self.connect(write=False) as connection:
+                yield connection
+
+    def sync(self) -> Synced:
+        with self.open(sync=True):
+            return self.synced
+
+    def _update(self, connection: Connection, meta: dict[str, str], plan: Plan | None, sync: bool) -> None:
+        if not schema.is_current(meta):
+            schema.upgrade(connection, meta)
+        if sync:
+            self.synced = run_plan(connection, plan or make_plan(connection, self.roots), self.reading, self.observer)
+        derive(connection, lambda done, total: self.observer.advance("Linking", done, total))
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Keep our other commands and threads away for the length of the block."""
+        if self.path == MEMORY:
+            with self._memory_turn:
+                yield
+            return
+        try:
+            os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        except OSError as error:
+            raise unusable(self.path, error) from error
+        with turn_at(self.path, self.observer.say):
+            yield
+
+    @contextmanager
+    def connect(self, *, write: bool, path: str | None = None) -> Iterator[Connection]:
+        """A bare connection, for a caller whose turn it is."""
+        try:
+            if self._memory:
+                with closing(prepare(self._memory.cursor())) as connection:
+                    yield connection
+            elif write:
+                with private_files(), closing(connect(path or self.path, write=True)) as connection:
+                    yield connection
+            else:
+                with closing(connect(self.path, write=False)) as connection:
+                    yield connection
+        except _DISK_ERRORS as error:
+            if isinstance(error, OSError) and not write:  # That is the caller's own.
+                raise
+            raise unusable(self.path, error) from error
+
+    def _create(self, sync: bool) -> None:
+        if self.path == MEMORY:
+            if self._memory is None:
+                self._memory = connect(MEMORY, write=True)
+                schema.create(self._memory)
+        elif not os.path.exists(self.path) or not os.path.getsize(self.path):
+            if not sync:
+                raise NotFound(f"There is no database at {self.path} yet. Run `tt sync` with the same options.")
+            with replacing(self.path) as scratch, self.connect(write=True, path=scratch) as connection:
+                schema.create(connection)
+                connection.execute("CHECKPOINT")

@@ -1,0 +1,152 @@
+"""Writes batches of facts. Each commit holds the facts together with how far their files were read."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from transcript_tools.normalize.batch import Batch, Problem, Progress
+from transcript_tools.read.walk import text_digest
+from transcript_tools.store.connection import Connection, transaction
+from transcript_tools.store.derive import RECORD_TABLES
+from transcript_tools.store.plan import File, Job
+
+_COMMIT_RECORDS = 100_000
+_COMMIT_BYTES = 256 * 1024 * 1024
+_HASHES = dict.fromkeys(("path_digest", "name_digest", "stamp", "fingerprint"), pl.UInt64)
+
+
+class Loader:
+    """Takes batches in the order of their pieces, and commits now and then."""
+
+    def __init__(self, connection: Connection, jobs: Iterable[Job]) -> None:
+        self._connection = connection
+        self._jobs = {job.file.file_id: job for job in jobs}
+        self._files = {file_id: job.file for file_id, job in self._jobs.items()}
+        self._tombstones = pl.DataFrame(connection.sql("FROM _facts.tombstones"))["digest"].unique().sort()
+        self._started: set[int] = set()
+        self._failed: set[int] = set()
+        self._touched: set[int] = set()
+        self._frames: list[dict[str, pl.DataFrame]] = []
+        self._problems: list[tuple[object, ...]] = []
+        self._bytes = self._records = 0
+        self.problems = 0
+
+    def add(self, batch: Batch) -> None:
+        frames = batch.frames
+        for progress in batch.progress:
+            if progress.piece.file_id not in self._failed:
+                self._advance(progress)
+        # Pieces behind a failed one are read again with it.
+        if failed := [p.piece.file_id for p in batch.progress if p.piece.file_id in self._failed]:
+            frames = {name: frame.filter(~pl.col("file_id").is_in(failed)) for name, frame in frames.items()}
+        self._frames.append(frames)
+        self._records += frames["records"].height
+        if self._records >= _COMMIT_RECORDS or self._bytes >= _COMMIT_BYTES:
+            self.commit()
+
+    def _advance(self, progress: Progress) -> None:
+        piece, owner = progress.piece, progress.owner
+        entry, file = self._jobs[piece.file_id].entry, self._files[piece.file_id]
+        problems = progress.problems
+        if progress.error:
+            self._failed.add(piece.file_id)
+            problems = [Problem(file.read_to, None, "unreadable", progress.error)]
+            file = file._replace(stamp=entry.stamp, error=progress.error)
+        else:
+            file = file._replace(
+                stamp=entry.stamp if piece.end == piece.size else None,
+                size=piece.size,
+                inode=entry.inode,
+                fingerprint=progress.fingerprint,
+                read_to=progress.offset or file.read_to,
+                error=None,
+            )
+        if owner and self._is_forgotten(owner.session_id):
+            file, problems = file._replace(path=None), []
+        elif owner and file.path:
+            session_id, agent_id, run, flat, _ = owner
+            file = file._replace(session_id=session_id, agent_id=agent_id, workflow_run=run, flat=flat)
+        self._problems += [(file.file_id, p.pos, p.line and p.line + file.lines, *p[2:]) for p in problems]
+        self._files[file.file_id] = file._replace(lines=file.lines + progress.lines)
+        self._touched.add(file.file_id)
+        self._bytes += piece.end - piece.start
+
+    def commit(self) -> None:
+        if not self._touched:
+            return
+        frames = {name: pl.concat([frames[name] for frames in self._frames]) for name in RECORD_TABLES}
+        frames = self._without_forgotten(frames)
+        with transaction(self._connection):
+            self._clear_the_way([self._jobs[file_id] for file_id in self._touched - self._started])
+            for name, frame in frames.items():
+                self._insert(name, frame)
+            self._insert("pending", frames["records"].select(pl.col("session_id").unique()))
+            self._retitle(frames["notes"])
+            columns = ["file_id", "pos", "line", "kind", "detail"]
+            self._insert("problems", _frame(self._problems, columns))
+            self._connection.execute(f"DELETE FROM _facts.files WHERE file_id IN ({_listed(self._touched)})")
+            self._insert("files", _frame([self._files[i] for i in sorted(self._touched)], [*File._fields]))
+        self.problems += len(self._problems)
+        self._started |= self._touched
+        self._touched, self._frames, self._problems, self._bytes, self._records = set(), [], [], 0, 0
+
+    def _clear_the_way(self, jobs: list[Job]) -> None:
+        execute = self._connection.execute
+        if replaced := [job.replaces for job in jobs if job.replaces]:
+            execute(f"UPDATE _facts.files SET superseded = true WHERE file_id IN ({_listed(replaced)})")
+            execute(f"DELETE FROM _facts.problems WHERE file_id IN ({_listed(replaced)})")
+        # A last line without a newline has just been read again. Its facts stay if that failed.
+        for file in (job.file for job in jobs):
+            tail = f"file_id = {file.file_id} AND pos >= {file.read_to}"
+            if file.read_to < file.size and file.file_id not in self._failed:
+                execute(f"INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.records WHERE {tail}")
+                execute(";".join(f"DELETE FROM _facts.{name} WHERE {tail}" for name in RECORD_TABLES))
+            if file.read_to < file.size or file.error:
+                execute(f"DELETE FROM _facts.problems WHERE {tail}")
+
+    def _retitle(self, notes: pl.DataFrame) -> None:
+        """A summary may be the title of another session than the one whose file holds it."""
+        leaves = notes.filter((notes["kind"] == "title") & notes["ref"].is_not_null())["ref"].unique()
+        if len(leaves):
+            self._connection.execute(
+                "INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.records "
+                "WHERE uuid IN (SELECT unnest(?))",
+                [leaves.to_list()],
+            )
+
+    def _is_forgotten(self, name: str) -> bool:
+        if self._tombstones.is_empty():
+            return False
+        digest = text_digest(name)
+        at = self._tombstones.search_sorted(pl.Series([digest], dtype=pl.UInt64))[0]
+        return bool(at < len(self._tombstones) and self._tombstones[at] == digest)
+
+    def _without_forgotten(self, frames: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+        if self._tombstones.is_empty():
+            return frames
+        sessions = [name for name in frames["records"]["session_id"].unique() if self._is_forgotten(name)]
+        leaves = frames["notes"].filter(kind="title")["ref"].drop_nulls().unique()
+        titles = frames["notes"].filter(
+            pl.col("kind") == "title", pl.col("ref").is_in([leaf for leaf in leaves if self._is_forgotten(leaf)])
+        )
+        kept = frames["records"].filter(
+            ~pl.col("digest").is_in(self._tombstones.implode()), ~pl.col("session_id").is_in(sessions)
+        )
+        kept = kept.join(titles, on=["file_id", "pos"], how="anti")
+        return {name: frame.join(kept, on=["file_id", "pos"], how="semi") for name, frame in frames.items()}
+
+    def _insert(self, table: str, frame: pl.DataFrame) -> None:
+        if frame.height:
+            frame = frame.with_columns(pl.col(pl.Null).cast(pl.String))
+            self._connection.register("incoming", frame.__arrow_c_stream__())
+            self._connection.execute(f"INSERT INTO _facts.{table} BY NAME FROM incoming")
+            self._connection.unregister("incoming")
+
+
+def _frame(rows: list[tuple[object, ...]] | list[File], columns: list[str]) -> pl.DataFrame:
+    values = zip(columns, zip(*rows, strict=True), strict=False)
+    return pl.DataFrame([pl.Series(name, column, _HASHES.get(name)) for name, column in values])
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return ", ".join(map(str, numbers))

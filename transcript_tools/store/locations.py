@@ -1,0 +1,74 @@
+"""Which roots and which database a command means, and where the user's files are."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import platformdirs
+
+from transcript_tools.errors import NotFound
+from transcript_tools.read.walk import text_digest
+
+MEMORY = ":memory:"
+StrPath = str | os.PathLike[str]
+_APP = "transcript-tools"
+_LABELLED = re.compile(r"([\w.@-]+)=(.+)", re.DOTALL)
+
+
+class Root(NamedTuple):
+    """A folder or file to read. `label` becomes its sessions' `source`; None keeps the one it has."""
+
+    path: str
+    label: str | None = None
+    is_default: bool = False
+
+
+def config_folder() -> str:
+    """Where Claude Code keeps its settings and transcripts."""
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+def default_roots() -> list[Root]:
+    folders = [config_folder()]
+    if not os.environ.get("CLAUDE_CONFIG_DIR"):  # A few 1.0 versions wrote to the XDG folder.
+        folders.append(os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "claude"))
+    return [Root(os.path.realpath(os.path.join(folder, "projects")), "local", True) for folder in folders]
+
+
+def parse_root(given: StrPath) -> Root:
+    """A root from `PATH` or `LABEL=PATH`. It must exist."""
+    path, label = os.fspath(given), None
+    if not os.path.exists(path) and (labelled := _LABELLED.fullmatch(path)):
+        label, path = labelled.groups()
+    path = os.path.expanduser(path)
+    if not os.path.exists(path):
+        raise NotFound(f"The root {path} does not exist. Name a folder or file that holds transcripts.")
+    return Root(os.path.realpath(path), label)
+
+
+def settings_file(name: str) -> str:
+    return os.path.join(platformdirs.user_config_dir(_APP, appauthor=False), name)
+
+
+def data_folder() -> str:
+    return platformdirs.user_data_dir(_APP, appauthor=False)
+
+
+def cache_folder() -> str:
+    return platformdirs.user_cache_dir(_APP, appauthor=False)
+
+
+def locate(given_roots: Iterable[StrPath], db: StrPath | None) -> tuple[str, list[Root]]:
+    """The database's path, and the roots to sync. No roots means those that the database remembers."""
+    roots = [parse_root(root) for root in given_roots]
+    if db == MEMORY:
+        return MEMORY, roots or default_roots()
+    if db is not None:
+        path = os.path.realpath(os.path.expanduser(db))
+        # A database that is yet to be made remembers nothing.
+        return path, roots or ([] if os.path.exists(path) and os.path.getsize(path) else default_roots())
+    if not roots:
+        return os.path.realpath(os.path.join(data_folder(), "history.duckdb")), default_roots()
+    name = text_digest("\n".join(sorted({root.path for root in roots})))
+    return os.path.join(cache_folder(), f"{name:016x}.duckdb"), roots

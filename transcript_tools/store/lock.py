@@ -1,0 +1,46 @@
+"""Makes our own commands take turns at a database."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_QUIET_SECONDS = 1.0
+_POLL_SECONDS = 0.02
+
+# The system drops these locks when their process dies, so none is ever stale. The libraries for this
+# take a tenth of a report's time to import.
+if sys.platform == "win32":
+    import msvcrt
+
+    def _take(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+else:
+    import fcntl
+
+    def _take(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def turn_at(database: str, say: Callable[[str], None]) -> Iterator[None]:
+    """Hold the lock file beside `database`, waiting as long as it takes."""
+    if not os.access(os.path.dirname(database), os.W_OK):  # Then none of ours can be writing there.
+        yield
+        return
+    descriptor = os.open(database + ".lock", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        say_at: float | None = time.monotonic() + _QUIET_SECONDS
+        while True:
+            try:
+                _take(descriptor)
+                break
+            except (BlockingIOError, PermissionError):
+                if say_at and time.monotonic() > say_at:
+                    say(f"Waiting for another transcript-tools command to finish with {database}.")
+                    say_at = None
+                time.sleep(_POLL_SECONDS)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,200 @@
+-- The public tables. The comment above a table and behind each column becomes its COMMENT, which
+-- `tt schema` and the manual show. Any change to this file derives everything again.
+-- A column that is not a key avoids the names in other tables, so that joins need no qualifiers.
+
+-- A Claude Code session. Key: session_id.
+CREATE OR REPLACE TABLE sessions (
+    session_id VARCHAR,     -- The id that Claude Code gave it.
+    project VARCHAR,        -- Its first working directory. A `.claude/worktrees/…` folder counts as its repository.
+    title VARCHAR,          -- Its latest title, else its first prompt.
+    title_source VARCHAR,   -- `custom`, `ai`, `summary` or `prompt`.
+    git_branch VARCHAR,     -- The last branch recorded in the main thread.
+    version VARCHAR,        -- The last Claude Code version that wrote to the main thread.
+    source VARCHAR,         -- The label of the root that it was read from.
+    started_at TIMESTAMPTZ, -- Its first record, copied history aside.
+    ended_at TIMESTAMPTZ,   -- Its last record.
+    forked_from VARCHAR     -- The session that owns the history that this one copied.
+);
+
+-- One thread of a session: the main one, a delegation, or Claude Code's own requests. Key: session_id, agent_id.
+CREATE OR REPLACE TABLE agents (
+    session_id VARCHAR,        -- Its session. A teammate that ran as a session of its own is under its lead's.
+    agent_id VARCHAR,          -- `main`, the recorded id, `inline-…` for an inline sidechain, or the call's id if none is known.
+    parent_agent_id VARCHAR,   -- The agent that spawned it. NULL for `main`, for internal agents and when unknown.
+    depth INTEGER,             -- Layers below `main`, which is 0. NULL when unknown.
+    kind VARCHAR,              -- `main`, `subagent`, `fork`, `teammate`, `workflow`, `skill` or `internal`.
+    agent_type VARCHAR,        -- The name of its definition; `main` for the main thread; an internal agent's purpose.
+    description VARCHAR,       -- The task, as its parent put it in a few words.
+    spawn_tool_use_id VARCHAR, -- The call that spawned it.
+    link_method VARCHAR,       -- The evidence for its parent: `sidecar`, `result`, `result-text`, `progress`, `notification`, `workflow`, `name`, `resume`, `prompt`, `time`, `command` or `call`.
+    has_transcript BOOLEAN,    -- False if it ran but its transcript was never seen.
+    runs INTEGER,              -- 1, and one more each time it was resumed.
+    background BOOLEAN,        -- Whether its parent went on without waiting for it.
+    outcome VARCHAR,           -- Of its last run: `completed`, `max_turns`, `interrupted`, `failed`, or `unfinished` if no end was recorded.
+    started_at TIMESTAMPTZ,    -- Its first record; without a transcript, its spawn.
+    ended_at TIMESTAMPTZ,      -- Its last record; without a transcript, its reported end.
+    elapsed_ms BIGINT,         -- From started_at to ended_at.
+    agent_name VARCHAR,        -- The name that others address it by.
+    chain VARCHAR,             -- The agent ids from its topmost known ancestor down to it, joined by `/`.
+    tree_order INTEGER,        -- Its place in a depth-first walk of the session's tree.
+    spawn_prompt_id VARCHAR,   -- The prompt that led to it.
+    reported BOOLEAN,          -- Whether a result or a notification delivered the end of its last run.
+    turn_limit INTEGER,        -- The turn limit that it ran into, where recorded.
+    requested_model VARCHAR,   -- The model that the spawning call asked for.
+    main_model VARCHAR,        -- The model of most of its turns, spelled as turns.model_name.
+    isolated BOOLEAN,          -- Whether it was given a worktree, or the call asked for one.
+    worktree VARCHAR,          -- That worktree's path, where recorded.
+    start_cwd VARCHAR,         -- Its first working directory.
+    client_version VARCHAR,    -- The last Claude Code version that wrote to it.
+    turn_count INTEGER,        -- Its turns. NULL if nothing is known of them.
+    call_count INTEGER,        -- Its tool calls.
+    error_count INTEGER,       -- Its tool calls with the outcome `error`.
+    own_cost_usd DOUBLE,       -- The cost of its priced turns.
+    subtree_cost_usd DOUBLE    -- The same, with all agents below it.
+);
+
+-- Something that a person typed, mid-turn too. Key: prompt_id.
+CREATE OR REPLACE TABLE prompts (
+    prompt_id VARCHAR,  -- The record's uuid, or a digest where it has none.
+    session_id VARCHAR, -- Its session.
+    agent_id VARCHAR,   -- The thread that it was typed into.
+    seq INTEGER,        -- Its order in the thread, comparable with `seq` in other tables.
+    ts TIMESTAMPTZ,     -- When it was recorded.
+    kind VARCHAR,       -- `text`, `command` (a slash command) or `shell` (a `!` command).
+    text VARCHAR,       -- Its first 500 characters, with secrets masked.
+    chars INTEGER       -- Its whole length.
+);
+
+-- One response of a model, however many lines and copies it was written as. Key: turn_id.
+CREATE OR REPLACE TABLE turns (
+    turn_id VARCHAR,              -- The message id, or a digest where a gateway's ids may recur.
+    prompt_id VARCHAR,            -- The last prompt in its thread, else the one that led to its agent.
+    session_id VARCHAR,           -- The session that first produced it.
+    agent_id VARCHAR,             -- The agent that first produced it.
+    seq INTEGER,                  -- Its order in the thread, comparable with `seq` in other tables.
+    message_id VARCHAR,           -- The id that the API gave it.
+    ts TIMESTAMPTZ,               -- When its first line was recorded.
+    model VARCHAR,                -- The model, as recorded.
+    model_name VARCHAR,           -- The model without a provider's prefix, date or suffix.
+    stop_reason VARCHAR,          -- Why the model stopped, where recorded.
+    input_tokens BIGINT,          -- Input that was neither read from nor written to the cache.
+    output_tokens BIGINT,         -- Output, thinking included.
+    cache_read_tokens BIGINT,     -- Input read from the cache.
+    cache_write_tokens BIGINT,    -- Input written to the cache.
+    cache_write_1h_tokens BIGINT, -- The part of that which was written for an hour.
+    context_tokens BIGINT,        -- The whole input: uncached, read and written.
+    usage_final BOOLEAN,          -- False if output_tokens is a lower bound. NULL where a version before 2.1.98 leaves it open.
+    cost_usd DOUBLE,              -- At list prices, with its advisors and web searches. NULL if unpriced.
+    cache_read_usd DOUBLE,        -- The part of cost_usd for cache reads.
+    cache_write_usd DOUBLE,       -- The part of cost_usd for cache writes.
+    cache_read_rate DOUBLE,       -- What a million tokens read from the cache cost in this turn.
+    active_ms BIGINT,             -- Time since the session's last prompt or turn, in any agent; 0 after a pause of over five minutes.
+    speed VARCHAR,                -- `standard` or `fast`.
+    branch VARCHAR,               -- The git branch at the time.
+    tool_limits VARCHAR           -- The agent's grant at the time, as JSON, where the client records it.
+);
+
+-- A tool call and its result. Key: turn_id, tool_use_id.
+CREATE OR REPLACE TABLE tool_calls (
+    session_id VARCHAR,    -- Its session.
+    agent_id VARCHAR,      -- The agent that made it.
+    tool_use_id VARCHAR,   -- The call's id.
+    turn_id VARCHAR,       -- The turn that made it.
+    seq INTEGER,           -- Its order in the thread, comparable with `seq` in other tables.
+    ts TIMESTAMPTZ,        -- When it was recorded.
+    tool VARCHAR,          -- The tool's name, as recorded.
+    mcp_server VARCHAR,    -- The server of an MCP tool.
+    target VARCHAR,        -- What it acted on, up to 16,384 characters, with secrets masked.
+    target_kind VARCHAR,   -- `file`, `command`, `pattern`, `url`, `query`, `skill` or `agent`.
+    target_cut BOOLEAN,    -- Whether the target was longer.
+    cwd VARCHAR,           -- The working directory at the time.
+    input_digest UBIGINT,  -- Equal for calls with equal input.
+    input_chars INTEGER,   -- The length of its input's values.
+    result_seq INTEGER,    -- The result's order in the thread.
+    duration_ms BIGINT,    -- From the call's record to the result's, with any wait for permission.
+    result_chars INTEGER,  -- The length of the result's text.
+    is_error BOOLEAN,      -- As recorded. NULL without a result.
+    outcome VARCHAR,       -- `ok`, `error`, `denied`, `blocked` (by a hook), `interrupted` or `pending`.
+    error_text VARCHAR     -- The first 500 characters of a failed call's result, with secrets masked.
+);
+
+-- One shrinking of an agent's context. Key: session_id, agent_id, seq.
+CREATE OR REPLACE TABLE compactions (
+    session_id VARCHAR,       -- Its session.
+    agent_id VARCHAR,         -- The agent whose context shrank.
+    seq INTEGER,              -- Its order in the thread, comparable with `seq` in other tables.
+    ts TIMESTAMPTZ,           -- When it ended.
+    kind VARCHAR,             -- `full` (a summary replaces the history) or `micro` (old tool results are cleared).
+    "trigger" VARCHAR,        -- `auto` or `manual`.
+    pre_tokens BIGINT,        -- The context before.
+    post_tokens BIGINT,       -- The context after, where recorded.
+    duration_ms BIGINT,       -- How long it took, where recorded.
+    cost_usd DOUBLE,          -- The summarising request, where recorded. It is also a row of turns.
+    turns_since_last INTEGER  -- The agent's turns since its last compaction, or its start.
+);
+
+-- A kind of secret that a record holds. The value is never stored. Key: all columns.
+CREATE OR REPLACE TABLE secrets (
+    session_id VARCHAR,  -- Its session.
+    agent_id VARCHAR,    -- The thread that holds it.
+    seq INTEGER,         -- The record's order in the thread.
+    ts TIMESTAMPTZ,      -- When it was recorded.
+    kind VARCHAR,        -- Such as `aws_key` or `private_key`.
+    place VARCHAR,       -- `prompt`, `instruction`, `tool input` or `tool result`.
+    tool_use_id VARCHAR  -- The call whose input or result holds it.
+);
+
+-- The list prices in use, in USD. Key: model, speed, since, above_tokens.
+CREATE OR REPLACE TABLE prices (
+    model VARCHAR,         -- Spelled as turns.model_name.
+    speed VARCHAR,         -- `standard` or `fast`.
+    since DATE,            -- The first day (UTC).
+    until DATE,            -- The day after the last. NULL while it holds.
+    above_tokens BIGINT,   -- It applies to a larger context than this.
+    up_to_tokens BIGINT,   -- And to none larger than this. NULL in the top tier.
+    input DOUBLE,          -- A million uncached input tokens.
+    output DOUBLE,         -- A million output tokens.
+    cache_write_5m DOUBLE, -- A million tokens cached for five minutes.
+    cache_write_1h DOUBLE, -- A million tokens cached for an hour.
+    cache_read DOUBLE,     -- A million tokens read from the cache.
+    web_search DOUBLE,     -- A thousand searches.
+    us_only DOUBLE,        -- The factor for US-only inference.
+    regional DOUBLE        -- The factor for a cloud's regional endpoint.
+);
+
+CREATE SCHEMA IF NOT EXISTS _derived;
+
+CREATE OR REPLACE TABLE _derived.places (
+    file_id INTEGER, pos BIGINT, session_id VARCHAR, agent_id VARCHAR, seq INTEGER
+);
+
+-- One distinct record of a transcript, of any type. Key: session_id, agent_id, seq.
+CREATE OR REPLACE VIEW events AS SELECT
+    places.session_id, -- The session that first produced it.
+    places.agent_id,   -- The thread that first produced it.
+    seq,               -- Its order in the thread. Timestamps can step backwards; this cannot.
+    uuid,              -- Its id. Titles and other metadata have none.
+    parent_uuid,       -- The record that it follows.
+    ts,                -- When it was recorded.
+    type,              -- As recorded; unknown types too.
+    subtype,           -- A system record's subtype, an attachment's or progress record's type, a queue's operation.
+    role               -- Its part in the conversation: `prompt`, `command`, `instruction`, `injected`, `notification`, `summary`, `interrupt`, `reply`, `call`, `result`, `answer`, `api-error` or `limit`.
+FROM _derived.places JOIN _facts.records USING (file_id, pos);
+
+-- A line or file that was repaired or lost. Key: all columns.
+CREATE OR REPLACE VIEW problems AS SELECT DISTINCT
+    path,  -- The file.
+    line,  -- Counted from 1. NULL for a whole file.
+    kind,  -- `repaired`, `lost`, `wrong-type`, `too-long`, `too-deep` or `unreadable`.
+    detail -- What was wrong. Never a quote of the line.
+FROM _facts.problems JOIN _facts.files USING (file_id) WHERE NOT superseded AND path IS NOT NULL;
+
+CREATE OR REPLACE MACRO canonical_model(id) AS lower(trim(id))
+    .regexp_replace('^.*(claude-)', '\1')
+    .regexp_replace('(-\d{8}|-latest|-v\d+(:\d+)?|@.*|\[.*\])+$', '')
+    .regexp_replace('^(claude-.*\d)\.(\d)', '\1-\2')
+    .regexp_replace('^claude-([4-9](?:-\d+)?)-([a-z]+)$', 'claude-\2-\1')
+    .regexp_replace('^(claude-[a-z]+-\d+)-0$', '\1');
+
+CREATE OR REPLACE MACRO version_number(version) AS
+    try_cast(regexp_extract(version, '^\d+\.\d+\.\d+').string_split('.') AS INTEGER[3])::INTEGER[];

@@ -1,0 +1,95 @@
+"""Creates the tables, and brings a database from an earlier release up to date."""
+
+import re
+from typing import NamedTuple
+
+import duckdb
+
+from transcript_tools.errors import DatabaseUnusable
+from transcript_tools.read.walk import text_digest
+from transcript_tools.store import prices
+from transcript_tools.store.connection import Connection, quoted, transaction
+from transcript_tools.store.scripts import derive_scripts, script
+
+# MIGRATIONS[n] is the SQL that takes the facts from format n + 1 to the next. A new one needs a stored
+# database of the format before it in tests/databases.
+MIGRATIONS: list[str] = []
+
+_TABLE = re.compile(r"^-- (.*)\nCREATE OR REPLACE (TABLE|VIEW) (\w+) .*\n((?:    .*\n)+)", re.MULTILINE)
+_COLUMN = re.compile(r'^ +(?:\w+\.)?"?(\w+).*? -- (.*)$', re.MULTILINE)
+
+
+class Table(NamedTuple):
+    name: str
+    kind: str
+    comment: str
+    columns: dict[str, str]
+
+
+def public_tables() -> list[Table]:
+    """The public tables and views with their comments, as public.sql declares them."""
+    return [
+        Table(name, kind, comment, dict(_COLUMN.findall(body)))
+        for comment, kind, name, body in _TABLE.findall(script("public.sql"))
+    ]
+
+
+def comment_on(connection: Connection, table: Table) -> None:
+    statements = [f"COMMENT ON {table.kind} {table.name} IS {quoted(table.comment)}"]
+    statements += [f'COMMENT ON COLUMN {table.name}."{c}" IS {quoted(text)}' for c, text in table.columns.items()]
+    connection.execute(";".join(statements))
+
+
+def current_format() -> int:
+    return len(MIGRATIONS) + 1
+
+
+def read_meta(connection: Connection, path: str) -> dict[str, str]:
+    """The database's settings. Refuses a file that this release must not touch."""
+    try:
+        meta = dict(connection.execute("FROM _facts.meta").fetchall())
+        found = int(meta["format"])
+    except (duckdb.CatalogException, duckdb.BinderException, KeyError, ValueError):
+        raise DatabaseUnusable(f"{path} is not a transcript-tools database. Name another with --db.") from None
+    if found > current_format():
+        raise DatabaseUnusable(f"{path} was written by a newer transcript-tools (format {found}). Upgrade this one.")
+    return meta
+
+
+def set_meta(connection: Connection, key: str, value: object) -> None:
+    connection.execute("DELETE FROM _facts.meta WHERE key = ?", [key])
+    connection.execute("INSERT INTO _facts.meta VALUES (?, ?)", [key, str(value)])
+
+
+def is_current(meta: dict[str, str]) -> bool:
+    return int(meta["format"]) == current_format() and meta.get("derivation") == _derivation()
+
+
+def create(connection: Connection) -> None:
+    with transaction(connection):
+        connection.execute(script("facts.sql"))
+        set_meta(connection, "format", current_format())
+        _reset_public(connection)
+
+
+def upgrade(connection: Connection, meta: dict[str, str]) -> None:
+    """Migrate the facts, and have every session derived again."""
+    with transaction(connection):
+        for migration in MIGRATIONS[int(meta["format"]) - 1 :]:
+            connection.execute(migration)
+        set_meta(connection, "format", current_format())
+        _reset_public(connection)
+
+
+def _reset_public(connection: Connection) -> None:
+    connection.execute(script("public.sql"))
+    for table in public_tables():
+        comment_on(connection, table)
+    prices.load(connection)
+    connection.execute("INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.records")
+    set_meta(connection, "derivation", _derivation())
+
+
+def _derivation() -> str:
+    """Changes with anything but the facts that the public tables depend on."""
+    return str(text_digest("\n".join([script("public.sql"), *derive_scripts(), *prices.texts().values()])))

@@ -1,0 +1,18 @@
+"""The SQL files that lie beside this module."""
+
+import os
+from functools import cache
+
+_FOLDER = os.path.dirname(__file__)
+
+
+@cache
+def script(name: str) -> str:
+    with open(os.path.join(_FOLDER, name), encoding="utf-8") as file:
+        return file.read()
+
+
+def derive_scripts() -> list[str]:
+    """The steps from facts to public rows, in order."""
+    names = sorted(os.listdir(os.path.join(_FOLDER, "steps")))
+    return [script(f"steps/{name}") for name in names if name.endswith(".sql")]

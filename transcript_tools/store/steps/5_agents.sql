@@ -1,0 +1,151 @@
+-- Describes each agent, settles its outcome, and builds the tree.
+
+CREATE TEMP TABLE described AS
+WITH
+    -- A session needs a conversation: a file of titles alone is none.
+    members AS (
+        SELECT session_id, agent_id FROM selves WHERE records > 0 OR echoed OR has_sidecar
+        UNION SELECT session_id, agent_id FROM links
+        UNION SELECT session_id, 'main' FROM stored WHERE has_uuid OR role IS NOT NULL
+    ),
+    endings AS (
+        SELECT session_id, coalesce(agent, agent_id) AS agent_id, ts, name AS outcome, turn_limit, ref = 'notification' OR ref = 'journal' AS told,
+            ref IN ('notification', 'queued') AS notified
+        FROM notes WHERE kind = 'end' AND ref <> 'result'
+        UNION ALL
+        SELECT
+            session_id, agent_id, result_ts,
+            coalesce(ending, CASE outcome WHEN 'ok' THEN 'completed' WHEN 'error' THEN 'failed' ELSE 'interrupted' END),
+            turn_limit, true, false
+        FROM links JOIN spawns USING (session_id, call) LEFT JOIN selves USING (session_id, agent_id)
+        WHERE tool <> 'Workflow' AND outcome <> 'pending' AND (is_spawn OR resumes IS NOT NULL)
+            AND (outcome <> 'ok' OR ending IS NOT NULL OR NOT (launched OR coalesce(background, false)))
+    ),
+    -- An ending from before the agent was last resumed says nothing of its last run.
+    last_endings AS (
+        SELECT
+            session_id, agent_id, bool_or(notified) AS notified, max(turn_limit) AS turn_limit, max(ts) AS told_at,
+            arg_max(outcome, (coalesce(ts, '-infinity'), outcome)) FILTER (current) AS told_outcome,
+            bool_or(told AND current) AS reported
+        FROM (
+            SELECT endings.*, coalesce(ts >= list_max(resumed_at), true) AS current
+            FROM endings LEFT JOIN selves USING (session_id, agent_id)
+        )
+        GROUP BY ALL
+    ),
+    commands AS (
+        SELECT selves.thread, arg_max((prompt_id, p.text), (ts, prompt_id)) AS last_command
+        FROM selves JOIN new_prompts AS p USING (session_id)
+        WHERE is_skill AND kind = 'command' AND p.agent_id = 'main' AND epoch(ts) <= epoch(started_at) + 1
+        GROUP BY ALL
+    ),
+    joined AS (
+        SELECT
+            session_id, agent_id,
+            -- A warm-up is known by its prompt, or where that is left out, by being a lone response that no call asked for.
+            coalesce(me.purpose, CASE
+                WHEN link.method IS NULL AND agent_id <> 'main' AND has_sidecar IS NULL
+                    AND (opening = 'warmup' OR (flat AND records = 1 AND first_response IS NOT NULL)) THEN 'warm-up'
+            END) AS internal,
+            CASE
+                WHEN agent_id = 'main' THEN 'main'
+                WHEN internal IS NOT NULL THEN 'internal'
+                WHEN workflow_run IS NOT NULL THEN 'workflow'
+                WHEN is_fork OR spawn.agent_type = 'fork' THEN 'fork'
+                WHEN is_teammate OR launched_as = 'teammate' THEN 'teammate'
+                WHEN tool = 'Skill' OR (is_skill AND tool IS NULL) THEN 'skill'
+                ELSE 'subagent'
+            END AS kind,
+            -- A skill that was typed has no call.
+            if(kind = 'skill' AND link.parent IS NULL, last_command, NULL) AS command,
+            CASE WHEN kind NOT IN ('main', 'internal') THEN coalesce(
+                link.parent,
+                nullif(me.parent, agent_id),
+                if(me.depth = 1 OR said_kind = 'teammate' OR is_session OR command IS NOT NULL, 'main', NULL)
+            ) END AS parent,
+            CASE
+                WHEN link.parent IS NOT NULL THEN link.method
+                WHEN command IS NOT NULL THEN 'command'
+                WHEN is_session THEN 'name'
+                ELSE 'sidecar'
+            END AS method,
+            me.depth AS said_depth,
+            CASE
+                WHEN kind = 'main' THEN 'main'
+                -- An older sidecar has a teammate's name in place of its type.
+                WHEN kind = 'teammate' AND me.agent_type = spawn.name THEN spawn.agent_type
+                ELSE coalesce(internal, me.agent_type, link.agent_type, spawn.agent_type, if(is_fork, 'fork', NULL))
+            END AS agent_type,
+            coalesce(me.text, spawn.description, command[2].split_part(' ', 1)) AS description,
+            coalesce(spawn.tool_use_id, me.tool_use_id) AS spawn_tool_use_id,
+            coalesce(records > 0, false) AS has_transcript,
+            1 + coalesce(len(resumed_at), 0) AS runs,
+            CASE
+                WHEN kind IN ('main', 'internal') THEN false
+                WHEN kind = 'workflow' THEN coalesce(launched, me.background)
+                ELSE coalesce(nullif(launched, false), me.background, launched, notified)
+            END AS background,
+            -- The agent's own last word beats a plain `completed`, which a parent is told even after a failure.
+            CASE
+                WHEN told_outcome <> 'completed' THEN told_outcome
+                WHEN last_role = 'api-error' THEN 'failed'
+                WHEN last_role = 'interrupt' THEN 'interrupted'
+                WHEN last_role = 'limit' THEN 'max_turns'
+                WHEN told_outcome = 'completed' OR last_role = 'answer' OR agent_id = 'model-calls' THEN 'completed'
+                WHEN last_role = 'reply' AND (kind = 'internal' OR version_number(client_version) < [2, 1, 98]) THEN 'completed'
+                ELSE 'unfinished'
+            END AS outcome,
+            coalesce(me.started_at, spawn.ts) AS started_at,
+            if(has_transcript, me.ended_at, greatest(me.ended_at, told_at)) AS ended_at,
+            coalesce(me.name, spawn.name) AS agent_name,
+            coalesce(turn.prompt_id, command[1]) AS prompt_id,
+            if(kind IN ('main', 'internal'), NULL, coalesce(reported, false)) AS reported,
+            coalesce(last_endings.turn_limit, limits.turn_limit) AS turn_limit,
+            spawn.model AS requested_model,
+            coalesce(me.worktree, link.worktree) AS worktree,
+            coalesce(me.worktree IS NOT NULL OR link.worktree IS NOT NULL OR isolation = 'worktree', false) AS isolated,
+            start_cwd, client_version, thread
+        FROM members
+        LEFT JOIN selves AS me USING (session_id, agent_id)
+        LEFT JOIN (FROM links WHERE is_spawn) AS link USING (session_id, agent_id)
+        LEFT JOIN spawns AS spawn USING (session_id, call)
+        LEFT JOIN (SELECT turn_id, prompt_id FROM new_turns) AS turn USING (turn_id)
+        LEFT JOIN last_endings USING (session_id, agent_id)
+        LEFT JOIN commands USING (thread)
+        LEFT JOIN (SELECT thread, max(turn_limit) AS turn_limit FROM notes WHERE kind = 'limit' GROUP BY ALL) AS limits USING (thread)
+        WHERE session_id IN (SELECT session_id FROM members WHERE agent_id = 'main')
+    ),
+    -- Sums are taken as decimals, which give the same result in any order.
+    spent AS (
+        SELECT thread, sum(n) AS turn_count, sum(cost) AS cost, arg_max(model_name, (n, model_name)) AS main_model
+        FROM (SELECT thread, model_name, count(*) AS n, sum(cost_usd::DECIMAL(28, 12)) AS cost FROM new_turns GROUP BY ALL)
+        GROUP BY thread
+    ),
+    used AS (SELECT thread, count(*) AS call_count, count(*) FILTER (outcome = 'error') AS error_count FROM new_calls GROUP BY ALL)
+SELECT
+    joined.* EXCLUDE (internal, command), main_model,
+    if(has_transcript OR spent.turn_count > 0, 0, NULL) AS none,
+    coalesce(spent.turn_count, none) AS turn_count,
+    coalesce(used.call_count, none) AS call_count,
+    coalesce(used.error_count, none) AS error_count,
+    if(spent.turn_count > 0, cost, none) AS own_cost,
+    row_number() OVER (
+        PARTITION BY session_id ORDER BY kind <> 'main', kind = 'internal', started_at, agent_id
+    )::INTEGER AS birth
+FROM joined LEFT JOIN spent USING (thread) LEFT JOIN used USING (thread);
+
+-- Walks down from every agent without a known parent. What that never reaches claims to descend from
+-- itself, and is left unlinked.
+CREATE TEMP TABLE tree AS
+WITH RECURSIVE down AS (
+    SELECT session_id, agent_id, if(kind = 'main', 0, said_depth) AS depth, [agent_id] AS ids, [birth] AS births, prompt_id
+    FROM described AS a
+    ANTI JOIN described AS parent ON parent.session_id = a.session_id AND parent.agent_id = a.parent
+    UNION ALL
+    SELECT a.session_id, a.agent_id, down.depth + 1, list_append(ids, a.agent_id), list_append(births, birth), coalesce(a.prompt_id, down.prompt_id)
+    FROM down JOIN described AS a ON a.session_id = down.session_id AND a.parent = down.agent_id
+)
+SELECT
+    session_id, agent_id, depth, down.ids IS NOT NULL AS reached, coalesce(ids, [agent_id]) AS ids, down.prompt_id, own_cost,
+    row_number() OVER (PARTITION BY session_id ORDER BY coalesce(births, [birth])) AS tree_order
+FROM described LEFT JOIN down USING (session_id, agent_id);

@@ -1,0 +1,110 @@
+-- Writes the public rows of the sessions in `scope`.
+
+INSERT INTO agents BY NAME
+SELECT
+    a.* EXCLUDE (parent, method, said_depth, prompt_id, thread, none, own_cost, birth),
+    if(reached, parent, NULL) AS parent_agent_id,
+    if(parent_agent_id IS NULL, NULL, method) AS link_method,
+    depth, tree_order, array_to_string(ids, '/') AS chain, tree.prompt_id AS spawn_prompt_id,
+    epoch_ms(ended_at) - epoch_ms(started_at) AS elapsed_ms,
+    a.own_cost AS own_cost_usd, subtree_cost_usd
+FROM described AS a JOIN tree USING (session_id, agent_id)
+JOIN (
+    SELECT session_id, agent_id, sum(own_cost) AS subtree_cost_usd
+    FROM (SELECT session_id, unnest(ids) AS agent_id, own_cost FROM tree) GROUP BY ALL
+) USING (session_id, agent_id);
+
+INSERT INTO sessions BY NAME
+WITH
+    own AS (
+        SELECT
+            session_id, min(started_at) AS started_at, max(ended_at) AS ended_at, min(source) AS source,
+            arg_min(start_cwd, (agent_id <> 'main', started_at, agent_id)) AS cwd,
+            arg_min(client_version, (agent_id <> 'main', started_at, agent_id)) AS version,
+            arg_min(branch, (agent_id <> 'main', started_at, agent_id)) AS branch
+        FROM selves GROUP BY session_id
+    ),
+    inherited AS (
+        SELECT
+            session_id, arg_max(owner, (ts, owner)) AS owner, max(ts) AS ts, arg_min(cwd, (ts, cwd)) AS cwd,
+            arg_max(version, (ts, version)) AS version, min(label) AS source
+        FROM copies JOIN (SELECT file_id, root FROM _facts.files) USING (file_id) LEFT JOIN _facts.roots ON path = root
+        WHERE owner <> session_id AND ts IS NOT NULL GROUP BY session_id
+    ),
+    -- A summary names the last record that it covers, and may stand in another session's file.
+    titles AS (
+        SELECT session_id, name AS source, text, seq::BIGINT AS recency FROM notes
+        WHERE kind = 'title' AND name <> 'summary' AND agent_id = 'main'
+        UNION ALL
+        SELECT session_id, 'summary', text, epoch_ms(ts) FROM _facts.notes JOIN _facts.records ON uuid = ref
+        WHERE kind = 'title' AND name = 'summary' AND session_id IN (FROM scope)
+        UNION ALL
+        SELECT session_id, 'prompt', text, -seq - if(kind = 'text', 0, 1e10::BIGINT) FROM new_prompts
+        WHERE agent_id = 'main' AND text <> ''
+    ),
+    title AS (
+        FROM titles WHERE text IS NOT NULL
+        QUALIFY row_number() OVER (
+            PARTITION BY session_id ORDER BY list_position(['custom', 'ai', 'summary', 'prompt'], source), recency DESC, text
+        ) = 1
+    )
+SELECT
+    session_id,
+    regexp_replace(coalesce(own.cwd, inherited.cwd), '[/\\]\.claude[/\\]worktrees[/\\].*', '') AS project,
+    text AS title, title.source AS title_source, branch AS git_branch,
+    coalesce(own.version, inherited.version) AS version, coalesce(own.source, inherited.source) AS source,
+    coalesce(started_at, ts) AS started_at, coalesce(ended_at, ts) AS ended_at, owner AS forked_from
+FROM (SELECT session_id FROM described WHERE kind = 'main')
+LEFT JOIN own USING (session_id) LEFT JOIN inherited USING (session_id) LEFT JOIN title USING (session_id);
+
+INSERT INTO prompts BY NAME SELECT * EXCLUDE (thread) FROM new_prompts;
+
+INSERT INTO turns BY NAME
+WITH gaps AS (
+    SELECT turn_id, epoch_ms(ts) - epoch_ms(lag(ts) OVER (PARTITION BY session_id ORDER BY ts, turn_id NULLS FIRST)) AS gap
+    FROM (SELECT session_id, ts, turn_id FROM new_turns UNION ALL SELECT session_id, ts, NULL FROM new_prompts)
+)
+SELECT
+    t.* EXCLUDE (thread, prompt_id, purpose, made_for), coalesce(t.prompt_id, tree.prompt_id) AS prompt_id,
+    if(gap <= 300000, gap, 0) AS active_ms
+FROM new_turns AS t JOIN gaps USING (turn_id) LEFT JOIN tree USING (session_id, agent_id)
+ORDER BY session_id, thread, seq;
+
+INSERT INTO tool_calls BY NAME
+SELECT
+    * EXCLUDE (file_id, pos, part, thread, call, result_file_id, result_pos, result_ts, web_searches),
+    if(starts_with(tool, 'mcp__'), split_part(tool, '__', 2), NULL) AS mcp_server,
+    if(result_ts >= ts, epoch_ms(result_ts) - epoch_ms(ts), NULL) AS duration_ms
+FROM new_calls ORDER BY session_id, thread, seq, part;
+
+INSERT INTO compactions BY NAME
+WITH
+    -- A boundary and the summary behind it are one compaction. A summary without a boundary is one too.
+    happened AS (
+        SELECT * FROM notes WHERE kind = 'compaction' AND origin = 'line'
+        QUALIFY ref <> 'summary' OR lag(ref) OVER (PARTITION BY thread ORDER BY seq) IS DISTINCT FROM 'full'
+    ),
+    requests AS (
+        SELECT turn_id, cost_usd, h.thread, h.seq
+        FROM new_turns AS t JOIN threads USING (thread) JOIN happened AS h ON h.session_id = t.session_id
+        WHERE threads.purpose = 'compaction' AND coalesce(t.purpose, 'compact') = 'compact' AND ref <> 'micro'
+            AND coalesce(made_for = h.agent_id, true) AND abs(epoch(h.ts) - epoch(t.ts)) < 600
+        QUALIFY row_number() OVER (PARTITION BY turn_id ORDER BY abs(epoch(h.ts) - epoch(t.ts)), h.thread, h.seq) = 1
+    ),
+    turns_before AS (
+        SELECT h.thread, h.seq, count(*) AS n
+        FROM (FROM new_turns SEMI JOIN happened USING (thread)) AS t ASOF JOIN happened AS h ON h.thread = t.thread AND t.seq < h.seq
+        GROUP BY ALL
+    )
+SELECT
+    session_id, agent_id, seq, ts, if(ref = 'micro', 'micro', 'full') AS kind, name AS "trigger", pre_tokens, post_tokens,
+    duration_ms, cost_usd, coalesce(n, 0) AS turns_since_last
+FROM happened LEFT JOIN turns_before USING (thread, seq)
+LEFT JOIN (SELECT thread, seq, sum(cost_usd::DECIMAL(28, 12)) AS cost_usd FROM requests GROUP BY ALL) USING (thread, seq);
+
+INSERT INTO secrets BY NAME
+SELECT session_id, agent_id, seq, ts, name AS kind, ref AS place, tool_use_id FROM notes WHERE kind = 'secret'
+QUALIFY row_number() OVER (PARTITION BY thread, name, ref, coalesce(tool_use_id, seq::VARCHAR) ORDER BY origin = 'echo', seq) = 1;
+
+INSERT INTO _derived.places
+SELECT file_id, pos, session_id, agent_id, seq FROM lines WHERE origin = 'line' ORDER BY file_id, pos;

@@ -1,0 +1,82 @@
+"""Carries out a plan: reads what is new, and loads it."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from transcript_tools.normalize.pieces import BATCH_BYTES, Piece, batches
+from transcript_tools.store.connection import Connection, transaction
+from transcript_tools.store.plan import Plan
+
+if TYPE_CHECKING:
+    from transcript_tools.normalize.batch import Batch
+
+
+class Observer:
+    """Hears how a sync is going. This one says nothing."""
+
+    def say(self, message: str) -> None:
+        """Something that the person waiting should know."""
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        """A stage has got this far."""
+
+
+class Reading(NamedTuple):
+    """How to read: with how many processes (None chooses), and how much at a time."""
+
+    workers: int | None = None
+    batch_bytes: int = BATCH_BYTES
+
+    def run(self, work: list[list[Piece]]) -> Generator["Batch"]:
+        from transcript_tools.normalize.pool import read_batches
+
+        return read_batches(work, self.workers)
+
+
+class Synced(NamedTuple):
+    """What a sync read: how many files and bytes, and how many problems it found in them."""
+
+    files: int = 0
+    bytes: int = 0
+    problems: int = 0
+
+
+def run_plan(connection: Connection, plan: Plan, reading: Reading, observer: Observer) -> Synced:
+    _update_roots(connection, plan)
+    if not plan.jobs:
+        return Synced()
+    pieces = [Piece(j.file.file_id, j.entry.path, j.file.read_to, j.entry.size, j.entry.size) for j in plan.jobs]
+    errors = {job.file.file_id: job.entry.error for job in plan.jobs if job.entry.error}
+    work = list(batches((piece for piece in pieces if piece.file_id not in errors), reading.batch_bytes))
+    done, total = 0, sum(piece.end - piece.start for piece in pieces)
+
+    from transcript_tools.normalize.batch import unreadable
+    from transcript_tools.store.load import Loader
+
+    loader = Loader(connection, plan.jobs)
+    if errors:
+        loader.add(unreadable({piece: errors[piece.file_id] for piece in pieces if piece.file_id in errors}))
+    with closing(reading.run(work)) as results:
+        for batch in results:
+            loader.add(batch)
+            done += sum(progress.piece.end - progress.piece.start for progress in batch.progress)
+            observer.advance("Reading", done, total)
+    loader.commit()
+    return Synced(len(plan.jobs), total, loader.problems)
+
+
+def _update_roots(connection: Connection, plan: Plan) -> None:
+    with transaction(connection):
+        for root in plan.roots:
+            connection.execute("DELETE FROM _facts.roots WHERE path = ?", [root.path])
+            connection.execute("INSERT INTO _facts.roots VALUES (?, ?, ?)", root)
+            connection.execute(
+                "INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.files "
+                "WHERE root = ? AND session_id IS NOT NULL",
+                [root.path],
+            )
+        if plan.healed:
+            healed = "file_id IN (SELECT unnest(?))"
+            connection.execute(f"DELETE FROM _facts.problems WHERE kind = 'unreadable' AND {healed}", [plan.healed])
+            connection.execute(f"UPDATE _facts.files SET error = NULL, stamp = NULL WHERE {healed}", [plan.healed])
