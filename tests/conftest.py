@@ -1,4 +1,8 @@
+import os
+import subprocess
+
 import pytest
+from builder import COMMAND, History
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -16,3 +20,28 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("TZ", "UTC")
     return folder
+
+
+@pytest.fixture
+def history(tmp_path):
+    return History(tmp_path)
+
+
+@pytest.fixture
+def tt():
+    """Runs the command line as a process, and checks its exit status."""
+
+    def run(*arguments, status=0, env=None, **options):
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | (env or {}),
+            timeout=120,
+            **options,
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

@@ -36,9 +36,7 @@ def seen(finder, cwd=None):
 
 
 def resolved(finder, cwd=None):
-    return resolve(
-        d for candidate in finder.candidates(cwd and Path(cwd).absolute()) for d in load(candidate)
-    )
+    return resolve(d for candidate in finder.candidates(cwd and Path(cwd).absolute()) for d in load(candidate))
 
 
 def install(enabled=True):

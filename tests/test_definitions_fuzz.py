@@ -17,9 +17,7 @@ from transcript_tools.definitions.tool_lists import parse_entry, split_tools
 FILE = Candidate("file.md", "project")
 KEY = st.sampled_from(sorted(KEYS))
 TOKENS = r"""a 1 Read Agent( ) , [ ] { } : - ? * &x *x << | > # ' " "\ud800" "\UFFFFFFFF" !!set !x % ---"""
-VALUE = st.lists(st.sampled_from([*TOKENS.split(), " ", "\t", "\n", "\n  ", "\r", "\0"]), max_size=6).map(
-    "".join
-)
+VALUE = st.lists(st.sampled_from([*TOKENS.split(), " ", "\t", "\n", "\n  ", "\r", "\0"]), max_size=6).map("".join)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEY, inner, max_size=3),

@@ -46,8 +46,7 @@ def recount(folder):
         sessions=len(list(folder.glob("projects/*/*.jsonl"))),
         agents=len(list(folder.rglob("agent-*.jsonl"))),
         prompts=sum(
-            r.get("promptSource") == "typed" or str(r["message"]["content"]).startswith("<command-name>")
-            for r in typed
+            r.get("promptSource") == "typed" or str(r["message"]["content"]).startswith("<command-name>") for r in typed
         ),
         turns=len(usage),
         input_tokens=sum(u["input_tokens"] for u in usage.values()),

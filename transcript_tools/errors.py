@@ -6,7 +6,11 @@ class TranscriptToolsError(Exception):
 
 
 class InvalidInput(TranscriptToolsError, ValueError):
-    """An option, a query or a settings file cannot be understood."""
+    """A query or a settings file cannot be understood."""
+
+
+class InvalidOption(InvalidInput):
+    """An option's value, such as a date or a grouping, cannot be understood."""
 
 
 class NotFound(TranscriptToolsError, LookupError):

@@ -63,9 +63,7 @@ FIELDS: dict[str, tuple[str, Callable[[object], object], str]] = {
     "tools": ("tools", _list, "a list of tools"),
     "disallowedTools": ("disallowed_tools", _list, "a list of tools"),
     "model": ("model", _model, "sonnet, opus, haiku, fable, inherit or a model id"),
-    "permissionMode": _choice(
-        "permission_mode", "default manual acceptEdits auto dontAsk bypassPermissions plan"
-    ),
+    "permissionMode": _choice("permission_mode", "default manual acceptEdits auto dontAsk bypassPermissions plan"),
     "maxTurns": ("max_turns", _integer(1), "a whole number from 1"),
     "skills": ("skills", _list, "a list of skills"),
     "mcpServers": ("mcp_servers", _keys, "a list of servers"),

@@ -80,9 +80,7 @@ def _blank(candidate: Candidate) -> Definition:
 
 
 def _rejected(blank: Definition, reason: str, fix: str) -> Definition:
-    return replace(
-        blank, faults=(Fault("fields-lost" if blank.scope == "plugin" else "skipped", reason, fix),)
-    )
+    return replace(blank, faults=(Fault("fields-lost" if blank.scope == "plugin" else "skipped", reason, fix),))
 
 
 def _build(blank: Definition, prefix: str, name: str | None, frontmatter: Frontmatter) -> Definition:
@@ -106,6 +104,4 @@ def _build(blank: Definition, prefix: str, name: str | None, frontmatter: Frontm
         if frontmatter.crlf:
             reason += ", and with CRLF line endings Claude Code is reported to skip such a file"
         faults.append(Fault("lenient", reason, f"Put the value of `{key}` in quotes."))
-    return replace(
-        blank, name=prefix + name if name else blank.name, faults=(*faults, *field_faults), **values
-    )
+    return replace(blank, name=prefix + name if name else blank.name, faults=(*faults, *field_faults), **values)

@@ -30,9 +30,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
     | {"part": _N}
     | _columns(_S, "tool_use_id tool target target_kind")
     | {"input_digest": _HASH, "input_chars": _N},
-    "results": _AT
-    | _columns(_S, "tool_use_id outcome error_text")
-    | {"is_error": _B, "chars": _N, "web_searches": _N},
+    "results": _AT | _columns(_S, "tool_use_id outcome error_text") | {"is_error": _B, "chars": _N, "web_searches": _N},
     "notes": _AT
     | _columns(_S, "kind name text agent tool_use_id ref agent_type model team parent worktree")
     | {"digest": _HASH, "background": _B}

@@ -15,6 +15,16 @@ if TYPE_CHECKING:
 # Raise this when the same bytes would give other facts: files that still exist are then read again.
 PARSER_VERSION = 1
 
+# Any other record type is kept as an event too, and `tt doctor` names it.
+KNOWN_TYPES = """
+    user assistant system attachment progress summary custom-title ai-title agent-name last-prompt mode
+    permission-mode worktree-state atis-latch queue-operation file-history-snapshot file-history-delta
+    cost-state api-request api-request-shape api-request-blob api-request-route call-started
+    fork-context-ref continued-in pr-link tag agent-color agent-setting task-summary content-replacement
+    attribution-snapshot bridge-session session-owner tools-used relocated frame-link history-suppression
+    data-flow-records
+""".split()  # noqa: SIM905
+
 SIDECAR = ".meta.json"
 _NAMES = re.compile(r"\.jsonl(?:\.record|\.superseded-.*)?$|^agent-.*\.meta\.json$")
 _SESSION_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")

@@ -22,9 +22,7 @@ class Lines:
     is neither finished nor damage, so the next read starts with it again.
     """
 
-    def __init__(
-        self, file: BinaryIO, start: int, end: int, size: int, is_record: Callable[[Record], bool]
-    ) -> None:
+    def __init__(self, file: BinaryIO, start: int, end: int, size: int, is_record: Callable[[Record], bool]) -> None:
         self._file, self._start, self._end, self._size = file, start, end, size
         self._is_record = is_record
         self.starts: list[int] = []

@@ -64,9 +64,7 @@ def walk(top: str, wanted: re.Pattern[str]) -> Iterator[Entry]:
                 yield from _file(child.path)
 
 
-def _link(
-    link: os.DirEntry[str], wanted: re.Pattern[str], pending: list[str], followed: set[str]
-) -> Iterator[Entry]:
+def _link(link: os.DirEntry[str], wanted: re.Pattern[str], pending: list[str], followed: set[str]) -> Iterator[Entry]:
     try:
         is_folder = stat.S_ISDIR(link.stat().st_mode)
     except OSError as error:

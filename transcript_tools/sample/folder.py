@@ -99,9 +99,7 @@ class Chain:
 
     def user(self, now: int, content: str | list[Record], **fields: object) -> str:
         message = {"role": "user", "content": content}
-        return self.add(
-            now, {"promptId": self.session.prompt_id, "type": "user", "message": message, **fields}
-        )
+        return self.add(now, {"promptId": self.session.prompt_id, "type": "user", "message": message, **fields})
 
     def attachment(self, now: int, kind: str, **fields: object) -> str:
         return self.add(now, {"attachment": {"type": kind, **fields}, "type": "attachment"})

@@ -29,9 +29,7 @@ class Call:
 
     def denied(self) -> "Call":
         """A rule in the settings forbids it."""
-        return self._refused(
-            f"Permission to use {self.tool} has been denied.", "permission-rule", "config", 9
-        )
+        return self._refused(f"Permission to use {self.tool} has been denied.", "permission-rule", "config", 9)
 
     def rejected(self) -> "Call":
         """The person says no."""

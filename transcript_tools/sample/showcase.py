@@ -71,7 +71,5 @@ def _build(main: MainThread, p: Project) -> None:
         builder.work(p.write("tests/test_gift_cards.py", 50), p.bash("ruff check", "All checks passed!"))
         with delegate(builder, "test-runner", "Run the payment tests") as tester:
             tester.work(p.test("tests/test_payments.py"), p.test("tests/test_gift_cards.py", failure=BALANCE))
-            tester.work(
-                p.read("tests/test_gift_cards.py"), p.read("src/gift_cards.py"), p.read(PAYMENTS, 180)
-            )
+            tester.work(p.read("tests/test_gift_cards.py"), p.read("src/gift_cards.py"), p.read(PAYMENTS, 180))
         builder.say("Built. The test runner ran out of turns with one failure unexplained.")

@@ -180,12 +180,8 @@ def _long_migration(out: Folder, p: Project) -> None:
 def _guard_rails(out: Folder, p: Project) -> None:
     main = MainThread(out, p, instant("2026-12-16 15:05"), "Clear out old product images", model="sonnet")
     main.ask("Remove product images that nothing uses.")
-    main.work(
-        p.mcp("postgres", "query", sql="SELECT image FROM product").fails("MCP error: connection closed")
-    )
-    main.work(
-        p.mcp("postgres", "query", sql="SELECT image FROM products"), p.write("scripts/unused_images.py")
-    )
+    main.work(p.mcp("postgres", "query", sql="SELECT image FROM product").fails("MCP error: connection closed"))
+    main.work(p.mcp("postgres", "query", sql="SELECT image FROM products"), p.write("scripts/unused_images.py"))
     main.work(p.edit("deploy/production.py").blocked("deploy/ is changed by pull request only"))
     main.work(p.bash("rm -rf media/products").denied(), p.bash("git clean -fdx media").rejected())
     main.say("I have deleted nothing. How should I go on?")

@@ -63,8 +63,7 @@ class Thread:
         if text:
             blocks.append({"type": "text", "text": text})
         blocks += [
-            {"type": "tool_use", "id": dice.api_id("toolu"), "name": call.tool, "input": call.input}
-            for call in calls
+            {"type": "tool_use", "id": dice.api_id("toolu"), "name": call.tool, "input": call.input} for call in calls
         ]
         output = thinking + tokens(blocks)
         self.usage = self.context.request(self.now, dice.between(2, 9), output, self.truth)

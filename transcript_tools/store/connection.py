@@ -78,8 +78,8 @@ def transaction(connection: Connection) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: str) -> Iterator[str]:
-    """A scratch name for a new database, which takes the place of `path` if the block succeeds."""
+def replacing(path: str, *, keep: bool = True) -> Iterator[str]:
+    """A scratch name for a new database, which with `keep` takes the place of `path` if the block succeeds."""
     scratch = path + ".new"
 
     def clear() -> None:
@@ -90,7 +90,8 @@ def replacing(path: str) -> Iterator[str]:
     clear()
     try:
         yield scratch
-        os.replace(scratch, path)
+        if keep:
+            os.replace(scratch, path)
     finally:
         clear()
 

@@ -74,9 +74,13 @@ class Database:
     def _update(self, connection: Connection, meta: dict[str, str], plan: Plan | None, sync: bool) -> None:
         if not schema.is_current(meta):
             schema.upgrade(connection, meta)
-        if sync:
-            self.synced = run_plan(connection, plan or make_plan(connection, self.roots), self.reading, self.observer)
-        derive(connection, lambda done, total: self.observer.advance("Linking", done, total))
+        try:
+            if sync:
+                plan = plan or make_plan(connection, self.roots)
+                self.synced = run_plan(connection, plan, self.reading, self.observer)
+            derive(connection, lambda done, total: self.observer.advance("Linking", done, total))
+        finally:
+            self.observer.finish()
 
     @contextmanager
     def turn(self) -> Iterator[None]:

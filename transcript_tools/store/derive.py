@@ -89,7 +89,9 @@ def _batches(connection: Connection, families: list[set[str]]) -> Iterator[list[
         yield list(families[0])
         return
     set_scope(connection, (session for family in families for session in family))
-    query = "SELECT session_id, min(file_id), count(*) FROM _facts.records SEMI JOIN scope USING (session_id) GROUP BY 1"
+    query = (
+        "SELECT session_id, min(file_id), count(*) FROM _facts.records SEMI JOIN scope USING (session_id) GROUP BY 1"
+    )
     stored = defaultdict(lambda: (0, 0), {row[0]: row[1:] for row in connection.execute(query).fetchall()})
     batch: list[str] = []
     records = 0

@@ -125,14 +125,9 @@ class Loader:
         if self._tombstones.is_empty():
             return frames
         sessions = [name for name in frames["records"]["session_id"].unique() if self._is_forgotten(name)]
-        leaves = frames["notes"].filter(kind="title")["ref"].drop_nulls().unique()
-        titles = frames["notes"].filter(
-            pl.col("kind") == "title", pl.col("ref").is_in([leaf for leaf in leaves if self._is_forgotten(leaf)])
-        )
         kept = frames["records"].filter(
             ~pl.col("digest").is_in(self._tombstones.implode()), ~pl.col("session_id").is_in(sessions)
         )
-        kept = kept.join(titles, on=["file_id", "pos"], how="anti")
         return {name: frame.join(kept, on=["file_id", "pos"], how="semi") for name, frame in frames.items()}
 
     def _insert(self, table: str, frame: pl.DataFrame) -> None:

@@ -1,5 +1,6 @@
 """Which roots and which database a command means, and where the user's files are."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable
@@ -57,6 +58,10 @@ def data_folder() -> str:
 
 def cache_folder() -> str:
     return platformdirs.user_cache_dir(_APP, appauthor=False)
+
+
+def disposable_databases() -> list[str]:
+    return sorted(glob.glob(os.path.join(glob.escape(cache_folder()), "*.duckdb")))
 
 
 def locate(given_roots: Iterable[StrPath], db: StrPath | None) -> tuple[str, list[Root]]:

@@ -81,6 +81,6 @@ def _row(cells: dict[str, str]) -> dict[str, object]:
         raise ValueError("it needs a model, and a speed of standard or fast")
     # Without a cache price of its own, cached input costs what input does.
     cache = dict.fromkeys(_RATES[2:5], numbers.get("input"))
-    cache["cache_write_1h"] = numbers.get("cache_write_5m", cache["cache_write_1h"])
+    cache |= {"cache_write_1h": numbers["cache_write_5m"]} if "cache_write_5m" in numbers else {}
     key = {"model": cells["model"], "speed": cells["speed"].lower(), "since": str(date.fromisoformat(cells["since"]))}
     return {**key, "above_tokens": int(cells["above_tokens"]), **cache, **numbers}

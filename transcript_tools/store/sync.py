@@ -1,6 +1,6 @@
 """Carries out a plan: reads what is new, and loads it."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +20,9 @@ class Observer:
 
     def advance(self, stage: str, done: int, total: int) -> None:
         """A stage has got this far."""
+
+    def finish(self) -> None:
+        """The sync has ended, well or not."""
 
 
 class Reading(NamedTuple):

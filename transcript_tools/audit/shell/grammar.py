@@ -33,9 +33,7 @@ class ShellSyntaxError(ValueError):
 
 def parse_tree(command: str) -> tuple[Node, bytes]:
     """The root, and the source that its offsets refer to. A node's own `text` is not faithful."""
-    if len(command) > MAX_CHARS or (
-        len(command) > _MAX_MARKS and sum(map(command.count, _MARKS)) > _MAX_MARKS
-    ):
+    if len(command) > MAX_CHARS or (len(command) > _MAX_MARKS and sum(map(command.count, _MARKS)) > _MAX_MARKS):
         raise ShellSyntaxError("the command is too complex")
     source = command.encode(errors="replace")
     if sum(len(delimiter) + 8 for delimiter in _DELIMITER.findall(source)) > _MAX_DELIMITER_BYTES:

@@ -21,9 +21,7 @@ class Part(NamedTuple):
     text: str
 
 
-def outside_patterns(
-    command: str, patterns: Iterable[str], *, truncated: bool = False
-) -> tuple[Part, ...] | None:
+def outside_patterns(command: str, patterns: Iterable[str], *, truncated: bool = False) -> tuple[Part, ...] | None:
     """The parts that match no pattern, those in substitutions too; None if that cannot be told.
 
     `*` matches any text. A final ` *` or `:*` matches nothing or further words, so `ls *` allows `ls`

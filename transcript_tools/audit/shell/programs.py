@@ -82,9 +82,7 @@ def _sed(program: str, arguments: list[str]) -> Outcome:
     if "-i" in options or "--in-place" in options:
         return "sed -i", operands if scripted else operands[1:]
     scripts = (
-        [text for flag, text in pairwise(words) if flag.endswith(("e", "expression"))]
-        if scripted
-        else operands[:1]
+        [text for flag, text in pairwise(words) if flag.endswith(("e", "expression"))] if scripted else operands[:1]
     )
     opaque = options.keys() & {"-f", "--file"} or any(map(_SED_ESCAPES.search, scripts))
     return program, None if opaque else []
@@ -120,9 +118,7 @@ def _second_operand(program: str, arguments: list[str]) -> Outcome:
         "xxd": "-c -g -l -n -o -s -R -cols -groupsize -len -name -seek",
     }
     # To xxd, `-ps` is one option.
-    operands = split_options(
-        [word for word in arguments if word != "-ps"], names(valued.get(program, "--indent"))
-    )[1]
+    operands = split_options([word for word in arguments if word != "-ps"], names(valued.get(program, "--indent")))[1]
     return program, [word for word in operands[1:2] if word != "-"]
 
 
@@ -146,9 +142,7 @@ def _curl(program: str, arguments: list[str]) -> Outcome:
 
 def _wget(program: str, arguments: list[str]) -> Outcome:
     options, _ = split_options(arguments, ("-O", "-P", "--output-document", "--directory-prefix"))
-    named = [
-        options[name] for name in ("-O", "--output-document", "-P", "--directory-prefix") if name in options
-    ]
+    named = [options[name] for name in ("-O", "--output-document", "-P", "--directory-prefix") if name in options]
     return program, [] if "--spider" in options or named[:1] == ["-"] else named[:1] or ["."]
 
 

@@ -1,0 +1,3 @@
+from transcript_tools.cli import main
+
+main()

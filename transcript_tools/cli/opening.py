@@ -1,0 +1,91 @@
+"""Opens the database for a command, and prints what its queries return."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from transcript_tools.cli import console
+from transcript_tools.cli.options import Output, Selection, Source
+from transcript_tools.errors import NotFound
+from transcript_tools.present import formats
+from transcript_tools.present.table import DEFAULT_ROWS, report_table
+from transcript_tools.present.text import plural
+from transcript_tools.queries.filters import Filters, resolve
+from transcript_tools.queries.runner import Rows, canned, fetch
+from transcript_tools.store.connection import Connection
+from transcript_tools.store.database import Database
+from transcript_tools.store.plan import remembered_roots
+from transcript_tools.store.sync import Observer, Reading
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_BAR_AFTER_SECONDS = 0.7
+
+
+class _Terminal(Observer):
+    """Shows a progress bar once a sync has taken long enough to wonder about."""
+
+    def __init__(self) -> None:
+        self._bar: Progress | None = None
+        self._started = time.monotonic()
+
+    def say(self, message: str) -> None:
+        console.say(message)
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        if self._bar is None:
+            if done == total or not sys.stderr.isatty() or time.monotonic() - self._started < _BAR_AFTER_SECONDS:
+                return
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self._bar = Progress(console=Console(stderr=True), transient=True)
+            self._bar.add_task(stage)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], description=stage, completed=done, total=total)
+
+    def finish(self) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._bar = None
+
+
+def database_of(source: Source) -> Database:
+    return Database(source.root or (), source.db, observer=_Terminal(), reading=Reading(source.workers))
+
+
+@contextmanager
+def opened(source: Source, database: Database | None = None, *, empty: bool = False) -> Iterator[Connection]:
+    """The synced database. Print after the block: other commands wait for as long as it lasts.
+
+    Unless `empty` is allowed, a database without sessions is an error.
+    """
+    database = database or database_of(source)
+    with database.open(sync=not source.no_sync) as connection:
+        if found := database.synced.problems:
+            console.say(f"Found {plural(found, 'problem')} in the transcripts and read on; see `tt doctor`.")
+        if not empty and not connection.execute("FROM sessions LIMIT 1").fetchall():
+            places = " or ".join(root.path for root in database.roots or remembered_roots(connection))
+            raise NotFound(f"No transcripts in {places}. Name their folder with --root, or try `tt demo`.")
+        yield connection
+
+
+def parameters_of(connection: Connection, selection: Selection) -> dict[str, object]:
+    return resolve(connection, Filters(*selection))
+
+
+def run_canned(name: str, source: Source, selection: Selection, output: Output, by: list[str] | None = None) -> Rows:
+    canned(name, {}, by)  # A wrong grouping should not wait for a sync.
+    with opened(source) as connection:
+        return fetch(connection, canned(name, parameters_of(connection, selection), by, output.limit))
+
+
+def print_rows(result: Rows, output: Output, report: str = "") -> None:
+    if output.format == "table":
+        most = DEFAULT_ROWS if output.limit is None else None
+        console.write_lines(report_table(console.screen(), result, report, most))
+    else:
+        console.write(formats.render(result, output.format))

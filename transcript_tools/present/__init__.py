@@ -1,0 +1,1 @@
+"""Rows in, text or bytes out."""

@@ -1,0 +1,27 @@
+"""What the database was read from, and what in it needs a second look."""
+
+import os
+
+from transcript_tools.normalize.layout import KNOWN_TYPES
+from transcript_tools.queries.runner import Rows, canned, fetch
+from transcript_tools.store.connection import Connection
+from transcript_tools.store.locations import disposable_databases, settings_file
+from transcript_tools.store.prices import texts
+
+
+def examine(connection: Connection, path: str) -> Rows:
+    """One row for each observation: its topic, its subject, a count and a detail."""
+    found = fetch(connection, canned("_doctor", {"known_types": KNOWN_TYPES}))
+    rows = [("database", path, None, _size(path))]
+    for topic, subject, count, detail in found.rows:
+        missing = topic == "root" and not os.path.exists(subject)
+        rows.append((topic, subject, count, f"{detail}; does not exist" if missing else detail))
+    for name, text in texts().items():
+        own = name == settings_file("prices.csv")
+        rows.append(("prices", name if own else "shipped", None, "yours" if own else text[2:].partition(";")[0]))
+    rows += [("disposable database", name, None, _size(name)) for name in disposable_databases()]
+    return Rows(found.columns, rows)
+
+
+def _size(path: str) -> str:
+    return f"{os.path.getsize(path) / 1e6:.1f} MB" if os.path.exists(path) else "in memory"

@@ -1,0 +1,126 @@
+"""The filters that every report shares, and what they mean in one database."""
+
+import os
+import re
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+import duckdb
+
+from transcript_tools.errors import InvalidOption, NotFound
+from transcript_tools.store.connection import Connection
+
+Moment = str | date | datetime
+_AGO = re.compile(r"(\d{1,4})([hdw])")
+_DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
+
+
+class Filters(NamedTuple):
+    """What to report on, as a user gave it."""
+
+    project: str | None = None
+    session: str | None = None
+    source: str | None = None
+    agent_type: str | None = None
+    model: str | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    tz: str | None = None
+
+
+def resolve(connection: Connection, filters: Filters) -> dict[str, object]:
+    """The SQL parameters of the filters in use. Also sets the zone in which the connection cuts days."""
+    if filters.tz is not None:
+        try:
+            connection.execute("SET SESSION TimeZone = ?", [filters.tz])
+        except duckdb.Error:
+            raise InvalidOption(f"Unknown time zone {filters.tz!r}. Use a name such as Europe/Berlin.") from None
+    found: dict[str, object] = {"agent_type": filters.agent_type}
+    if filters.project is not None:
+        found["project"] = _project(connection, os.fspath(filters.project))
+    if filters.session is not None:
+        found["session"] = session_id(connection, filters.session)
+    if filters.source is not None:
+        found["source"] = _one(_values(connection, "source"), "source", filters.source, [filters.source])
+    if filters.model is not None:
+        found["model"] = _models(connection, filters.model)
+    if filters.since is not None:
+        found["since"] = span(connection, filters.since)[0]
+    if filters.until is not None:
+        found["until"] = span(connection, filters.until)[1]
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def session_id(connection: Connection, prefix: str) -> str:
+    """The one session whose id starts with `prefix`."""
+    query = "SELECT session_id FROM sessions WHERE starts_with(session_id, ?) ORDER BY 1"
+    ids = [row[0] for row in connection.execute(query, [prefix]).fetchall()]
+    return _one(ids, "session", prefix, [prefix] if prefix in ids else ids)
+
+
+def span(connection: Connection, moment: Moment) -> tuple[datetime, datetime]:
+    """The first and last instant of a day, or twice the same one if `moment` has a time."""
+    if isinstance(moment, str):
+        moment = _parse(connection, moment.strip().lower())
+    if isinstance(moment, datetime):
+        bounds = [moment, moment + timedelta(microseconds=1)]
+    else:
+        bounds = [datetime.combine(moment + timedelta(days), time()) for days in (0, 1)]
+    first, after = connection.execute(
+        "SELECT ?::TIMESTAMPTZ, ?::TIMESTAMPTZ - INTERVAL 1 MICROSECOND", bounds
+    ).fetchall()[0]
+    return first, after
+
+
+def _parse(connection: Connection, text: str) -> date | datetime:
+    today: date = connection.execute("SELECT current_date").fetchall()[0][0]
+    if text in ("today", "yesterday"):
+        return today - timedelta(text == "yesterday")
+    if ago := _AGO.fullmatch(text):
+        if ago[2] == "h":
+            return datetime.now().astimezone() - timedelta(hours=int(ago[1]))
+        return today - timedelta(int(ago[1]) * (7 if ago[2] == "w" else 1))
+    try:
+        moment = date.fromisoformat(text) if _DAY.fullmatch(text) else datetime.fromisoformat(text.upper())
+        if 1 < moment.year < 9999:
+            return moment
+    except ValueError:
+        pass
+    raise InvalidOption(f"{text!r} is not a date. Use 2026-06-01, 20260601, 2026-06-01T14:30, today, yesterday or 7d.")
+
+
+def _values(connection: Connection, column: str) -> list[str]:
+    query = f"SELECT DISTINCT {column} FROM sessions WHERE {column} IS NOT NULL ORDER BY 1"
+    return [row[0] for row in connection.execute(query).fetchall()]
+
+
+def _project(connection: Connection, given: str) -> str:
+    projects = _values(connection, "project")
+    name, local = given.rstrip("/\\") or given, os.path.expanduser(given)
+    matches = (
+        [p for p in projects if p == name]
+        or [p for p in projects if p in (os.path.abspath(local), os.path.realpath(local))]
+        or [p for p in projects if p.replace("\\", "/").endswith("/" + name.replace("\\", "/"))]
+    )
+    return _one(projects, "project", given, matches)
+
+
+def _one(known: list[str], what: str, given: str, matches: list[str]) -> str:
+    matches = [match for match in matches if match in known] if len(matches) == 1 else matches
+    if not matches:
+        raise NotFound(f"No {what} matches {given!r}. `tt sessions` lists what there is.")
+    if len(matches) > 1:
+        listed = ", ".join(matches[:4]) + (", …" if len(matches) > 4 else "")
+        raise NotFound(f"{given!r} fits {len(matches)} {what}s ({listed}). Give more of it.")
+    return matches[0]
+
+
+def _models(connection: Connection, given: str) -> list[str]:
+    """The model of that name, or else all whose names contain it."""
+    wanted, names = connection.execute(
+        "SELECT canonical_model(?), (SELECT list(DISTINCT model_name) FROM turns WHERE model_name IS NOT NULL)", [given]
+    ).fetchall()[0]
+    names = names or []
+    return (
+        [wanted] if wanted in names else [name for name in names if wanted.replace(".", "-") in name.replace(".", "-")]
+    )
