@@ -1,0 +1,26 @@
+-- The size of each agent's context, turn by turn. `compacted` marks the first turn after a compaction.
+-- A gateway that reports no input leaves the size unknown. $agent narrows it to one agent id.
+WITH marks AS (
+    SELECT
+        session_id, agent_id, seq, agent_type, tree_order, ts, model_name, nullif(context_tokens, 0) AS context_tokens,
+        output_tokens, cost_usd, true AS is_turn
+    FROM turns JOIN selected_threads USING (session_id, agent_id) WHERE kind <> 'internal'
+        AND session_id = $session -- when: session
+        AND agent_id = $agent -- when: agent
+    UNION ALL BY NAME
+    SELECT session_id, agent_id, seq, false AS is_turn FROM compactions
+)
+SELECT
+    session_id, agent_id, agent_type,
+    count(*) FILTER (is_turn) OVER thread AS turn,
+    ts, model_name AS model, context_tokens,
+    context_tokens - lag(context_tokens IGNORE NULLS) OVER thread AS growth_tokens,
+    NOT lag(is_turn, 1, true) OVER thread AS compacted,
+    output_tokens, round(cost_usd, 8) AS cost_usd
+FROM marks
+WINDOW thread AS (PARTITION BY session_id, agent_id ORDER BY seq)
+QUALIFY is_turn
+    AND list_contains($model, model_name) -- when: model
+    AND ts >= $since -- when: since
+    AND ts <= $until -- when: until
+ORDER BY session_id, tree_order, agent_id, turn
