@@ -27,3 +27,7 @@ class DatabaseUnusable(TranscriptToolsError):
 
 class SyncFailed(TranscriptToolsError):
     """Reading stopped early. What was committed is kept, and the next sync goes on from there."""
+
+
+class ExportFailed(TranscriptToolsError):
+    """An export may not or cannot be written where it was asked for. What was there is unchanged."""

@@ -25,6 +25,7 @@ COMMANDS = {
     "agents": "reports",
     "sql": "reports",
     "schema": "upkeep",
+    "export": "export",
     "sync": "upkeep",
     "doctor": "upkeep",
     "forget": "upkeep",

@@ -14,21 +14,22 @@ from transcript_tools.store.locations import MEMORY
 Connection = duckdb.DuckDBPyConnection
 
 STORAGE_VERSION = "v2.0.0"
+WORKING_MEMORY = "384MB"  # Past this DuckDB spills to a folder beside the file.
 _WAIT_SECONDS = 3.0
 _HELD = re.compile(r"Could not set lock|used by another process|already open|different configuration|already attached")
 _HOLDER = re.compile(r"(?:held|open) in (.*?\(PID \d+\))", re.DOTALL)
 
 
-def connect(path: str, *, write: bool) -> Connection:
+def connect(path: str, *, write: bool, storage: str = STORAGE_VERSION) -> Connection:
     """Open `path`, waiting briefly for a program that holds it. Nothing is fetched from the network."""
     config: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
-        "storage_compatibility_version": STORAGE_VERSION,
+        "storage_compatibility_version": storage,
     }
     if path == MEMORY:
         config["temp_directory"] = ""
     elif write:
-        config["memory_limit"] = "384MB"  # Past this DuckDB spills to a folder beside the file.
+        config["memory_limit"] = WORKING_MEMORY
     give_up = time.monotonic() + _WAIT_SECONDS
     while True:
         try:

@@ -1,0 +1,44 @@
+"""The command that writes exports."""
+
+import signal
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from transcript_tools.cli.options import Selection, Source
+
+
+class Kind(StrEnum):
+    parquet = "parquet"
+    duckdb = "duckdb"
+    perfetto = "perfetto"
+    otlp = "otlp"
+
+
+def export(
+    kind: Annotated[Kind, Option("--as", help="Tables as parquet or duckdb; traces as perfetto or otlp.")],
+    path: Annotated[str, Option("--output", "-o", metavar="PATH", help="The file; for parquet, a folder.")],
+    source: Source,
+    selection: Selection,
+    include_text: Annotated[
+        bool, Option("--include-text", help="Add prompts, commands, URLs, search patterns and error text.")
+    ] = False,
+) -> None:
+    """Write tables or traces for other tools.
+
+    Example: tt export --as duckdb -o snapshot.duckdb --since 30d
+    """
+    from transcript_tools.cli import console
+    from transcript_tools.cli.opening import database_of, opened
+    from transcript_tools.present.export import export as write
+    from transcript_tools.present.text import plural
+    from transcript_tools.queries.filters import Filters
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the scratch files are removed.
+    database = database_of(source)
+    with opened(source, database):
+        pass
+    done = write(database, kind, path, Filters(*selection), include_text=include_text)
+    text = "with private text" if include_text else "without prompts, commands or error text (see --include-text)"
+    console.say(f"Wrote {plural(done.sessions, 'session')} to {done.path}, {text}.")
