@@ -1,6 +1,7 @@
 """Writes batches of facts. Each commit holds the facts together with how far their files were read."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import polars as pl
 
@@ -8,7 +9,7 @@ from transcript_tools.normalize.batch import Batch, Problem, Progress
 from transcript_tools.read.walk import text_digest
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.derive import RECORD_TABLES
-from transcript_tools.store.plan import File, Job
+from transcript_tools.store.plan import File, Job, storable
 
 _COMMIT_RECORDS = 100_000
 _COMMIT_BYTES = 256 * 1024 * 1024
@@ -22,12 +23,12 @@ class Loader:
         self._connection = connection
         self._jobs = {job.file.file_id: job for job in jobs}
         self._files = {file_id: job.file for file_id, job in self._jobs.items()}
-        self._tombstones = pl.DataFrame(connection.sql("FROM _facts.tombstones"))["digest"].unique().sort()
+        self._tombstones = pl.DataFrame(connection.sql("FROM _facts.tombstones"))["digest"]
         self._started: set[int] = set()
         self._failed: set[int] = set()
         self._touched: set[int] = set()
         self._frames: list[dict[str, pl.DataFrame]] = []
-        self._problems: list[tuple[object, ...]] = []
+        self._problems: list[tuple[Any, ...]] = []
         self._bytes = self._records = 0
         self.problems = 0
 
@@ -61,9 +62,7 @@ class Loader:
                 read_to=progress.offset or file.read_to,
                 error=None,
             )
-        if owner and self._is_forgotten(owner.session_id):
-            file, problems = file._replace(path=None), []
-        elif owner and file.path:
+        if owner:
             session_id, agent_id, run, flat, _ = owner
             file = file._replace(session_id=session_id, agent_id=agent_id, workflow_run=run, flat=flat)
         self._problems += [(file.file_id, p.pos, p.line and p.line + file.lines, *p[2:]) for p in problems]
@@ -75,6 +74,7 @@ class Loader:
         if not self._touched:
             return
         frames = {name: pl.concat([frames[name] for frames in self._frames]) for name in RECORD_TABLES}
+        read = frames["records"]
         frames = self._without_forgotten(frames)
         with transaction(self._connection):
             self._clear_the_way([self._jobs[file_id] for file_id in self._touched - self._started])
@@ -82,6 +82,7 @@ class Loader:
                 self._insert(name, frame)
             self._insert("pending", frames["records"].select(pl.col("session_id").unique()))
             self._retitle(frames["notes"])
+            self._withhold_names(read)
             columns = ["file_id", "pos", "line", "kind", "detail"]
             self._insert("problems", _frame(self._problems, columns))
             self._connection.execute(f"DELETE FROM _facts.files WHERE file_id IN ({_listed(self._touched)})")
@@ -114,21 +115,29 @@ class Loader:
                 [leaves.to_list()],
             )
 
-    def _is_forgotten(self, name: str) -> bool:
-        if self._tombstones.is_empty():
-            return False
-        digest = text_digest(name)
-        at = self._tombstones.search_sorted(pl.Series([digest], dtype=pl.UInt64))[0]
-        return bool(at < len(self._tombstones) and self._tombstones[at] == digest)
-
     def _without_forgotten(self, frames: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
         if self._tombstones.is_empty():
             return frames
-        sessions = [name for name in frames["records"]["session_id"].unique() if self._is_forgotten(name)]
-        kept = frames["records"].filter(
-            ~pl.col("digest").is_in(self._tombstones.implode()), ~pl.col("session_id").is_in(sessions)
-        )
+        records, tombstones = frames["records"], self._tombstones.implode()
+        sessions = records["session_id"].unique()
+        barred = sessions.filter(pl.Series(map(text_digest, sessions), dtype=pl.UInt64).is_in(tombstones))
+        kept = records.filter(~pl.col("digest").is_in(tombstones), ~pl.col("session_id").is_in(barred.implode()))
         return {name: frame.join(kept, on=["file_id", "pos"], how="semi") for name, frame in frames.items()}
+
+    def _withhold_names(self, read: pl.DataFrame) -> None:
+        """A file that holds nothing but forgotten records is remembered without its path."""
+        if self._tombstones.is_empty():
+            return
+        query = f"SELECT DISTINCT file_id FROM _facts.records WHERE file_id IN ({_listed(self._touched)})"
+        holding = {file_id for (file_id,) in self._connection.execute(query).fetchall()}
+        had_records = set(read["file_id"].unique())
+        for file_id in self._touched:
+            file = self._files[file_id]
+            if file_id in holding:
+                self._files[file_id] = file._replace(path=storable(self._jobs[file_id].entry.path))
+            elif file_id in had_records or file.path is None:
+                self._files[file_id] = file._replace(path=None, session_id=None, agent_id=None, workflow_run=None)
+        self._problems = [problem for problem in self._problems if self._files[problem[0]].path]
 
     def _insert(self, table: str, frame: pl.DataFrame) -> None:
         if frame.height:
