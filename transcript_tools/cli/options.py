@@ -24,7 +24,9 @@ class Source(NamedTuple):
 
     root: Annotated[
         list[str] | None,
-        Option(metavar="[LABEL=]PATH", help="A folder or file of transcripts; repeatable. Default: Claude Code's."),
+        Option(
+            metavar="[LABEL=]PATH", help="A folder, file or URL of transcripts; repeatable. Default: Claude Code's."
+        ),
     ] = None
     db: Annotated[
         str | None, Option(metavar="PATH", help="The database. Without --root, syncs the roots it knows.")
@@ -33,12 +35,15 @@ class Source(NamedTuple):
     workers: Annotated[
         int | None, Option(min=1, metavar="N", help="Processes for reading. Default: one per core, up to 8.")
     ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="URL", help="Read on this Dask cluster, as in tcp://HOST:8786.")
+    ] = None
 
 
 class Selection(NamedTuple):
     """The fields of `queries.filters.Filters`."""
 
-    project: Annotated[str | None, Option(metavar="PATH", help="One project, by its path or last component.")] = None
+    project: Annotated[str | None, Option(metavar="PATH", help="One project, by name, path or last component.")] = None
     session: Annotated[str | None, Option(metavar="ID", help="One session, by any unique prefix.")] = None
     source: Annotated[str | None, Option(metavar="LABEL", help="One root, by its label.")] = None
     agent_type: Annotated[str | None, Option(metavar="TYPE", help="One type of agent; `main` for main threads.")] = None

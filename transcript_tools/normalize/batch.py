@@ -1,16 +1,18 @@
 """The unit of work: pieces of files in, frames out. It needs nothing but the files, so it runs anywhere."""
 
+import os
 from bisect import bisect_right
+from itertools import groupby
 from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
-from transcript_tools.normalize.facts import Facts
+from transcript_tools.normalize.facts import Facts, Row
 from transcript_tools.normalize.frames import to_frames
-from transcript_tools.normalize.layout import SIDECAR, Owner, identify, is_record
-from transcript_tools.normalize.pieces import Piece
+from transcript_tools.normalize.layout import Owner, identify, is_record, is_sidecar
+from transcript_tools.normalize.pieces import BATCH_BYTES, Piece
 from transcript_tools.normalize.records import add_records, add_sidecar
-from transcript_tools.read.files import fingerprint, open_file
+from transcript_tools.read.files import COMPRESSED, fingerprint, is_url, open_checked
 from transcript_tools.read.lines import Lines
 from transcript_tools.read.repair import repair
 
@@ -43,18 +45,47 @@ class Batch(NamedTuple):
     progress: list[Progress]
 
 
+class _Gathered:
+    """The facts of a batch. What compressed files expand to is turned into frames a stretch at a time."""
+
+    def __init__(self) -> None:
+        self.facts = Facts()
+        self.problems: list[Row] = []
+        self._parts: list[dict[str, pl.DataFrame]] = []
+        self._expanded = 0
+
+    def add_expanded(self, file_id: int, owner: Owner, lines: Lines, size: int) -> None:
+        for stretch, records in groupby(lines, lambda found: found[0] // BATCH_BYTES):
+            add_records(self.facts, file_id, owner, records)
+            self._expanded += min(size - stretch * BATCH_BYTES, BATCH_BYTES)
+            if self._expanded >= BATCH_BYTES:
+                self._convert()
+
+    def frames(self) -> dict[str, pl.DataFrame]:
+        self._convert()
+        return {name: pl.concat([part[name] for part in self._parts]) for name in self._parts[0]}
+
+    def _convert(self) -> None:
+        self._parts.append(to_frames(self.facts))
+        self.problems += self.facts.problems
+        self.facts, self._expanded = Facts(), 0
+
+
 def read_batch(pieces: list[Piece]) -> Batch:
     """Read and normalize. A file that cannot be read costs only itself."""
-    facts = Facts()
+    gathered = _Gathered()
     done: dict[int, tuple[Progress, Lines | None]] = {}
     for piece in pieces:
         try:
-            with open_file(piece.path) as file:
-                done[piece.file_id] = _read_piece(facts, piece, file)
+            file, damage = open_checked(piece.path)
+            with file:
+                progress, lines = done[piece.file_id] = _read_piece(gathered, piece, file)
+            if damage:
+                progress.problems.append(Problem(progress.offset or 0, None, *damage))
         except OSError as error:
             done[piece.file_id] = Progress(piece, [], error=error.strerror or "Unreadable"), None
-    frames = to_frames(facts)
-    for file_id, pos, kind, detail in dict.fromkeys(facts.problems):
+    frames = gathered.frames()
+    for file_id, pos, kind, detail in dict.fromkeys(gathered.problems):
         progress, lines = done[file_id]
         line = None
         if lines:  # An unfinished last line is not among the starts.
@@ -68,21 +99,27 @@ def unreadable(causes: dict[Piece, str]) -> Batch:
     return Batch(to_frames(Facts()), [Progress(piece, [], error=cause) for piece, cause in causes.items()])
 
 
-def _read_piece(facts: Facts, piece: Piece, file: BinaryIO) -> tuple[Progress, Lines | None]:
+def _read_piece(gathered: _Gathered, piece: Piece, file: BinaryIO) -> tuple[Progress, Lines | None]:
     if file.read(2) in (b"\xff\xfe", b"\xfe\xff"):
         problem = Problem(0, None, "unreadable", "The file is UTF-16; save it as UTF-8")
         return Progress(piece, [problem] if piece.start == 0 else []), None
-    owner = identify(piece.path, file, piece.size)
+    compressed = piece.path.endswith(COMPRESSED)
+    size = file.seek(0, os.SEEK_END) if compressed else piece.size
+    owner = identify(piece.path, file, size)
     if owner is None:
         return Progress(piece, []), None
-    if piece.path.endswith(SIDECAR):
+    if is_sidecar(piece.path):
         file.seek(0)
         sidecars, damage = repair(file.read(_MAX_SIDECAR_BYTES), lambda _: False)
         if sidecars:
-            add_sidecar(facts, piece.file_id, owner, sidecars[0])
+            add_sidecar(gathered.facts, piece.file_id, owner, sidecars[0])
         return Progress(piece, [Problem(0, None, *damage)] if damage else [], owner), None
-    mark = fingerprint(file, piece.size)
-    lines = Lines(file, piece.start, piece.end, piece.size, is_record)
-    add_records(facts, piece.file_id, owner, lines)
-    facts.problems.extend((piece.file_id, pos, *damage) for pos, damage in lines.damage)
+    # Objects and compressed files are replaced, not appended to. Without a fingerprint they are read afresh.
+    mark = None if compressed or is_url(piece.path) else fingerprint(file, size)
+    lines = Lines(file, piece.start, size if compressed else piece.end, size, is_record)
+    if compressed:
+        gathered.add_expanded(piece.file_id, owner, lines, size)
+    else:
+        add_records(gathered.facts, piece.file_id, owner, lines)
+    gathered.problems.extend((piece.file_id, pos, *damage) for pos, damage in lines.damage)
     return Progress(piece, [], owner, mark, len(lines.starts), lines.offset), lines

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from transcript_tools.read.files import open_file
+from transcript_tools.read.files import COMPRESSED, is_url, open_file, plain_name
 from transcript_tools.read.walk import Entry, walk
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ KNOWN_TYPES = """
 """.split()  # noqa: SIM905
 
 SIDECAR = ".meta.json"
-_NAMES = re.compile(r"\.jsonl(?:\.record|\.superseded-.*)?$|^agent-.*\.meta\.json$")
+_NAMES = re.compile(r"(?:\.jsonl(?:\.record|\.superseded-.*)?|^agent-.*\.meta\.json)(?:\.gz|\.zst)?$")
 _SESSION_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _AGENT_NAME = re.compile(r"agent-([\w-]+)")
 _FOLDERS = re.compile(r".*/([^/]+)/subagents/(?:workflows/([^/]+)/)?", re.DOTALL)
@@ -47,14 +47,30 @@ class Owner(NamedTuple):
 
 def list_root(root: str) -> Iterator[Entry]:
     """The files of a root. A session's file brings its subagents, and an agent's file its sidecar."""
+    if is_url(root):
+        from transcript_tools.read.remote import walk_url
+
+        stem, is_file, _ = root.rpartition(".jsonl") if _NAMES.search(root) else (root, "", "")
+        beside = _sidecars(stem) if _AGENT_NAME.match(stem.rpartition("/")[2]) else [stem]
+        for top in [root, *(beside if is_file else ())]:
+            yield from walk_url(top, _NAMES)
+        return
     for top in [root, *(_companions(root) if os.path.isfile(root) else ())]:
         yield from walk(top, _NAMES)
+
+
+def is_sidecar(path: str) -> bool:
+    return plain_name(path).endswith(SIDECAR)
+
+
+def _sidecars(stem: str) -> list[str]:
+    return [stem + SIDECAR + suffix for suffix in ("", *COMPRESSED)]
 
 
 def _companions(path: str) -> Iterator[str]:
     folder, name = os.path.split(path)
     if _AGENT_NAME.match(name):
-        yield os.path.join(folder, name.partition(".jsonl")[0] + SIDECAR)
+        yield from _sidecars(os.path.join(folder, name.partition(".jsonl")[0]))
         return
     with suppress(OSError):  # Reading the file itself reports the cause.
         if not (owner := _owner_at(path)):
@@ -94,9 +110,11 @@ def identify(path: str, file: BinaryIO, size: int) -> Owner | None:
 
     if folders and run and name.startswith("journal."):
         return Owner(folders[1], None, run, journal=True)
-    if name.endswith(SIDECAR):
-        with suppress(OSError):
-            return _owner_at(path.removesuffix(SIDECAR) + ".jsonl") or owner(session)
+    if is_sidecar(name):
+        for suffix in ("", *COMPRESSED):
+            with suppress(OSError):
+                if found := _owner_at(plain_name(path).removesuffix(SIDECAR) + ".jsonl" + suffix):
+                    return found
         return owner(session)
     foreign = 0
     for _, value in Lines(file, 0, min(size, _PEEK_BYTES), size, is_record):
@@ -113,7 +131,7 @@ def identify(path: str, file: BinaryIO, size: int) -> Owner | None:
 
 
 def _owner_at(path: str) -> Owner | None:
-    if not os.path.isfile(path):
+    if not is_url(path) and not os.path.isfile(path):
         return None
     with open_file(path) as file:
-        return identify(path, file, os.path.getsize(path))
+        return identify(path, file, file.seek(0, os.SEEK_END))

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from transcript_tools.normalize.layout import SIDECAR
+from transcript_tools.normalize.layout import is_sidecar
+from transcript_tools.read.files import COMPRESSED, is_url
 
 BATCH_BYTES = 16 * 1024 * 1024
 _FILE_BYTES = 8 * 1024  # Opening a file takes about as long as reading this much.
+_OBJECT_BYTES = 256 * 1024  # Requests take far longer, and only separate batches wait for them side by side.
+_EXPANSION = 8  # A usual ratio of text to its compressed size.
 
 
 class Piece(NamedTuple):
@@ -20,14 +23,19 @@ class Piece(NamedTuple):
 
 
 def batches(files: Iterable[Piece], limit: int = BATCH_BYTES) -> Iterator[list[Piece]]:
-    """Small files together and large ones in ranges, in order. No batch has two pieces of one file."""
+    """Small files together and large ones in ranges, in order. No batch has two pieces of one file.
+
+    A compressed file cannot be entered in the middle, so it is one piece.
+    """
     batch: list[Piece] = []
     weight = 0
     for file in files:
-        step = max(file.end, 1) if file.path.endswith(SIDECAR) else limit
+        compressed = file.path.endswith(COMPRESSED)
+        step = max(file.end, 1) if compressed or is_sidecar(file.path) else limit
         for start in range(file.start, file.end, step) or [file.start]:
             batch.append(file._replace(start=start, end=min(start + step, file.end)))
-            weight += batch[-1].end - start + _FILE_BYTES
+            weight += (batch[-1].end - start) * (_EXPANSION if compressed else 1)
+            weight += _OBJECT_BYTES if is_url(file.path) else _FILE_BYTES
             if weight >= limit:
                 yield batch
                 batch, weight = [], 0

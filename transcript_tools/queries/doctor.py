@@ -4,6 +4,7 @@ import os
 
 from transcript_tools.normalize.layout import KNOWN_TYPES
 from transcript_tools.queries.runner import Rows, canned, fetch
+from transcript_tools.read.files import is_url
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.locations import disposable_databases, settings_file
 from transcript_tools.store.prices import texts
@@ -14,7 +15,7 @@ def examine(connection: Connection, path: str) -> Rows:
     found = fetch(connection, canned("_doctor", {"known_types": KNOWN_TYPES}))
     rows = [("database", path, None, _size(path))]
     for topic, subject, count, detail in found.rows:
-        missing = topic == "root" and not os.path.exists(subject)
+        missing = topic == "root" and not is_url(subject) and not os.path.exists(subject)
         rows.append((topic, subject, count, f"{detail}; does not exist" if missing else detail))
     for name, text in texts().items():
         own = name == settings_file("prices.csv")

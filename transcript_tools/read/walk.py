@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64_intdigest
 
 # Folders that hold many files and no transcripts.
-_PASSED_OVER = frozenset({".git", "node_modules", "tool-results"})
+PASSED_OVER = frozenset({".git", "node_modules", "tool-results"})
 
 
 class Entry(NamedTuple):
@@ -58,7 +58,7 @@ def walk(top: str, wanted: re.Pattern[str]) -> Iterator[Entry]:
             if child.is_symlink():
                 yield from _link(child, wanted, pending, followed)
             elif child.is_dir():
-                if child.name not in _PASSED_OVER:
+                if child.name not in PASSED_OVER:
                     pending.append(child.path)
             elif wanted.search(child.name):
                 yield from _file(child.path)

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import platformdirs
 
-from transcript_tools.errors import NotFound
+from transcript_tools.errors import InvalidOption, NotFound
+from transcript_tools.read.files import is_url
 from transcript_tools.read.walk import text_digest
 
 MEMORY = ":memory:"
 StrPath = str | os.PathLike[str]
 _APP = "transcript-tools"
 _LABELLED = re.compile(r"([\w.@-]+)=(.+)", re.DOTALL)
+# A query, a password, or a user name (which may be a token) where the scheme does not need one.
+_CREDENTIALS = r"(?s)\w\w:/(?:.*\?|/?[^/]*:(?!\d+/).*@)|(?<![a-z])(?!abfss?:|sftp:|ssh:)[a-z][a-z\d]+://?[^/]*@"
 
 
 class Root(NamedTuple):
@@ -38,14 +41,26 @@ def default_roots() -> list[Root]:
 
 
 def parse_root(given: StrPath) -> Root:
-    """A root from `PATH` or `LABEL=PATH`. It must exist."""
+    """A root from `PATH`, `URL` or `LABEL=` and either. A path must exist."""
     path, label = os.fspath(given), None
     if not os.path.exists(path) and (labelled := _LABELLED.fullmatch(path)):
         label, path = labelled.groups()
     path = os.path.expanduser(path)
-    if not os.path.exists(path):
+    if is_url(path) or not os.path.exists(path):
+        refuse_credentials(path)
+        if is_url(path):
+            return Root(re.sub(r"(?<=[^:/])/+$", "", path), label)
         raise NotFound(f"The root {path} does not exist. Name a folder or file that holds transcripts.")
     return Root(os.path.realpath(path), label)
+
+
+def refuse_credentials(url: str) -> None:
+    """URLs are stored and printed. So one that holds a secret is refused, and not repeated."""
+    if re.search(_CREDENTIALS, url):
+        raise InvalidOption(
+            "A URL must hold no password, token or signature. Give credentials through the environment, "
+            "as in AWS_ACCESS_KEY_ID, or the service's own configuration."
+        )
 
 
 def settings_file(name: str) -> str:
@@ -70,6 +85,8 @@ def locate(given_roots: Iterable[StrPath], db: StrPath | None) -> tuple[str, lis
     if db == MEMORY:
         return MEMORY, roots or default_roots()
     if db is not None:
+        if is_url(os.fspath(db)):
+            raise InvalidOption("The database must be a local file, not a URL. Copy it here first.")
         path = os.path.realpath(os.path.expanduser(db))
         # A database that is yet to be made remembers nothing.
         return path, roots or ([] if os.path.exists(path) and os.path.getsize(path) else default_roots())

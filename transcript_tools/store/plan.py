@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from transcript_tools.errors import NotFound
 from transcript_tools.normalize.layout import PARSER_VERSION, list_root
-from transcript_tools.read.files import fingerprint, open_file
-from transcript_tools.read.walk import Entry, text_digest
+from transcript_tools.read.files import can_open, fingerprint, is_url, open_file, plain_name
+from transcript_tools.read.walk import Entry, native, text_digest
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.locations import Root
 
@@ -63,8 +64,13 @@ def remembered_roots(connection: Connection) -> list[Root]:
 def make_plan(connection: Connection, given: list[Root]) -> Plan:
     """What a sync of `given` has to do; with none given, of the roots that the database remembers."""
     known_roots = {root.path: root for root in remembered_roots(connection)}
-    roots = sorted({r.path: _labelled(r, known_roots.get(r.path)) for r in given}.values()) or [*known_roots.values()]
-    listed = {entry.stamp: (entry, root.path) for root in roots for entry in list_root(root.path)}
+    roots = sorted(_labelled(r, known_roots.get(r.path)) for r in _once_each(given)) or [*known_roots.values()]
+    listed: dict[int, tuple[Entry, str]] = {}
+    for root in roots:
+        found = {entry.stamp: (entry, root.path) for entry in list_root(root.path)}
+        if not found and is_url(root.path) and root.path not in known_roots:
+            raise NotFound(f"No transcripts in {root.path}. Name a prefix that holds some.")
+        listed |= found
 
     query = "SELECT list(stamp) FROM _facts.files WHERE NOT superseded AND parser = ?"
     stamps = set(connection.execute(query, [PARSER_VERSION]).fetchall()[0][0] or ())
@@ -73,11 +79,15 @@ def make_plan(connection: Connection, given: list[Root]) -> Plan:
     for file_id, stamp, root in connection.execute(query).fetchall():
         if stamp not in listed:
             healed += [file_id] if any(root == r.path for r in roots) else []
-        elif _can_open(listed[stamp][0]):
+        elif not listed[stamp][0].error and can_open(listed[stamp][0].path):
             stamps.discard(stamp)
 
     changed = sorted(listed[stamp] for stamp in listed.keys() - stamps)
-    jobs = _jobs(connection, changed) if changed else []
+    jobs = []
+    if changed:
+        homes = {inside(path): path for path in [*known_roots, *(root.path for root in roots)]}
+        changed = [(entry, _nearest_root(entry.path, root, homes)) for entry, root in changed]
+        jobs = _jobs(connection, changed, _gone_test(roots, (entry for entry, _ in listed.values())))
     return Plan([root for root in roots if root != known_roots.get(root.path)], jobs, healed)
 
 
@@ -86,14 +96,40 @@ def storable(path: str) -> str:
     return path.encode(errors="replace").decode()
 
 
+def inside(root: str) -> str:
+    """How the paths of the files in a folder start."""
+    return root + "/" if is_url(root) else os.path.join(native(root), "")
+
+
+def _once_each(given: list[Root]) -> Iterable[Root]:
+    """Of several labels for one path, the least is kept."""
+    return {r.path: r for r in sorted(given, key=lambda r: (not r.label, r.label or ""), reverse=True)}.values()
+
+
+def _nearest_root(path: str, listed_by: str, homes: dict[str, str]) -> str:
+    """Where roots lie inside each other, a file belongs to the innermost."""
+    separator = "/" if is_url(path) else os.sep
+    while len(path := path.rpartition(separator)[0]) > len(listed_by):
+        if root := homes.get(path + separator):
+            return root
+    return listed_by
+
+
+def _gone_test(roots: list[Root], listed: Iterable[Entry]) -> Callable[[str], bool]:
+    """Tells whether a file no longer exists. For an object, only a listing of its root can say so."""
+    prefixes = tuple(inside(root.path) for root in roots if is_url(root.path))
+    objects = {entry.path for entry in listed} if prefixes else set()
+    return lambda path: path.startswith(prefixes) and path not in objects if is_url(path) else not os.path.lexists(path)
+
+
 def _labelled(root: Root, known: Root | None) -> Root:
     if known:
         return Root(root.path, root.label or known.label, root.is_default or known.is_default)
     return root._replace(label=root.label or root.path)
 
 
-def _jobs(connection: Connection, changed: list[tuple[Entry, str]]) -> list[Job]:
-    names = [text_digest(os.path.basename(entry.path)) for entry, _ in changed]
+def _jobs(connection: Connection, changed: list[tuple[Entry, str]], is_gone: Callable[[str], bool]) -> list[Job]:
+    names = [text_digest(plain_name(os.path.basename(entry.path))) for entry, _ in changed]
     known = {file.path_digest: file for file in _files_named(connection, set(names))}
     paths = [text_digest(entry.path) for entry, _ in changed]
     # A new path with the name of a file that is gone is taken for that file, moved. If that is wrong,
@@ -101,7 +137,7 @@ def _jobs(connection: Connection, changed: list[tuple[Entry, str]]) -> list[Job]
     gone = defaultdict(list)
     new_names = {name for name, path in zip(names, paths, strict=True) if path not in known}
     for file in known.values():
-        if file.name_digest in new_names and file.path and not os.path.lexists(file.path):
+        if file.name_digest in new_names and file.path and is_gone(file.path):
             gone[file.name_digest].append(file)
 
     next_id = connection.execute("SELECT coalesce(max(file_id), 0) + 1 FROM _facts.files").fetchall()[0][0]
@@ -109,7 +145,7 @@ def _jobs(connection: Connection, changed: list[tuple[Entry, str]]) -> list[Job]
     for (entry, root), name, path in zip(changed, names, paths, strict=True):
         old = known.get(path)
         if old and _only_grew(old, entry):
-            jobs.append(Job(entry, old))
+            jobs.append(Job(entry, old._replace(root=root)))
             continue
         old = old or (gone[name].pop() if gone[name] else None)
         lineage = old.lineage if old else next_id
@@ -137,13 +173,3 @@ def _only_grew(old: File, entry: Entry) -> bool:
             return fingerprint(file, old.size) == old.fingerprint
     except OSError:
         return False
-
-
-def _can_open(entry: Entry) -> bool:
-    if entry.error:
-        return False
-    try:
-        open_file(entry.path).close()
-    except OSError:
-        return False
-    return True

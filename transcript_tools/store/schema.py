@@ -9,6 +9,7 @@ from transcript_tools.errors import DatabaseUnusable
 from transcript_tools.read.walk import text_digest
 from transcript_tools.store import prices
 from transcript_tools.store.connection import Connection, quoted, transaction
+from transcript_tools.store.projects import naming_macro
 from transcript_tools.store.scripts import derive_scripts, script
 
 # MIGRATIONS[n] is the SQL that takes the facts from format n + 1 to the next. A new one needs a stored
@@ -86,10 +87,12 @@ def _reset_public(connection: Connection) -> None:
     for table in public_tables():
         comment_on(connection, table)
     prices.load(connection)
+    connection.execute(naming_macro())
     connection.execute("INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.records")
     set_meta(connection, "derivation", _derivation())
 
 
 def _derivation() -> str:
     """Changes with anything but the facts that the public tables depend on."""
-    return str(text_digest("\n".join([script("public.sql"), *derive_scripts(), *prices.texts().values()])))
+    inputs = [script("public.sql"), *derive_scripts(), *prices.texts().values(), naming_macro()]
+    return str(text_digest("\n".join(inputs)))

@@ -4,9 +4,11 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
+from transcript_tools.errors import SyncFailed
 from transcript_tools.normalize.pieces import BATCH_BYTES, Piece, batches
 from transcript_tools.store.connection import Connection, transaction
-from transcript_tools.store.plan import Plan
+from transcript_tools.store.locations import refuse_credentials
+from transcript_tools.store.plan import Plan, inside
 
 if TYPE_CHECKING:
     from transcript_tools.normalize.batch import Batch
@@ -26,12 +28,18 @@ class Observer:
 
 
 class Reading(NamedTuple):
-    """How to read: with how many processes (None chooses), and how much at a time."""
+    """How to read: with how many processes (None chooses) or on which Dask cluster, and how much at a time."""
 
     workers: int | None = None
     batch_bytes: int = BATCH_BYTES
+    scheduler: str | None = None
 
     def run(self, work: list[list[Piece]]) -> Generator["Batch"]:
+        if self.scheduler:
+            refuse_credentials(self.scheduler)
+            from transcript_tools.normalize.cluster import read_on_cluster
+
+            return read_on_cluster(work, self.scheduler)
         from transcript_tools.normalize.pool import read_batches
 
         return read_batches(work, self.workers)
@@ -61,10 +69,14 @@ def run_plan(connection: Connection, plan: Plan, reading: Reading, observer: Obs
     if errors:
         loader.add(unreadable({piece: errors[piece.file_id] for piece in pieces if piece.file_id in errors}))
     with closing(reading.run(work)) as results:
-        for batch in results:
-            loader.add(batch)
-            done += sum(progress.piece.end - progress.piece.start for progress in batch.progress)
-            observer.advance("Reading", done, total)
+        try:
+            for batch in results:
+                loader.add(batch)
+                done += sum(progress.piece.end - progress.piece.start for progress in batch.progress)
+                observer.advance("Reading", done, total)
+        except SyncFailed:
+            loader.commit()
+            raise
     loader.commit()
     return Synced(len(plan.jobs), total, loader.problems)
 
@@ -74,6 +86,10 @@ def _update_roots(connection: Connection, plan: Plan) -> None:
         for root in plan.roots:
             connection.execute("DELETE FROM _facts.roots WHERE path = ?", [root.path])
             connection.execute("INSERT INTO _facts.roots VALUES (?, ?, ?)", root)
+            connection.execute(  # It takes its files over from a root around it.
+                "UPDATE _facts.files SET root = $1 WHERE starts_with(path, $2) AND length(root) < length($1)",
+                [root.path, inside(root.path)],
+            )
             connection.execute(
                 "INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.files "
                 "WHERE root = ? AND session_id IS NOT NULL",
