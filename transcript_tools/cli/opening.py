@@ -54,17 +54,21 @@ class _Terminal(Observer):
 
 
 def database_of(source: Source) -> Database:
-    return Database(source.root or (), source.db, observer=_Terminal(), reading=Reading(source.workers))
+    return Database(
+        source.root or (), source.db, observer=_Terminal(), reading=Reading(source.workers, scheduler=source.scheduler)
+    )
 
 
 @contextmanager
-def opened(source: Source, database: Database | None = None, *, empty: bool = False) -> Iterator[Connection]:
+def opened(
+    source: Source, database: Database | None = None, *, empty: bool = False, all_projects: bool = False
+) -> Iterator[Connection]:
     """The synced database. Print after the block: other commands wait for as long as it lasts.
 
     Unless `empty` is allowed, a database without sessions is an error.
     """
     database = database or database_of(source)
-    with database.open(sync=not source.no_sync) as connection:
+    with database.open(sync=not source.no_sync, all_projects=all_projects) as connection:
         if found := database.synced.problems:
             console.say(f"Found {plural(found, 'problem')} in the transcripts and read on; see `tt doctor`.")
         if not empty and not connection.execute("FROM sessions LIMIT 1").fetchall():

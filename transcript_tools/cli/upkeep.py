@@ -38,7 +38,7 @@ def sync(source: Source) -> None:
     from transcript_tools.present.text import plural
 
     database = database_of(source)
-    with opened(source, database) as connection:
+    with opened(source, database, all_projects=True) as connection:
         total = connection.execute("SELECT count(*) FROM sessions").fetchall()[0][0]
     files, size, _ = database.synced
     read = f"Read {size / 1e6:,.1f} MB from {plural(files, 'file')}" if files else "Nothing new"

@@ -8,7 +8,7 @@ from threading import RLock
 import duckdb
 
 from transcript_tools.errors import InvalidInput, NotFound
-from transcript_tools.store import schema
+from transcript_tools.store import definitions, schema
 from transcript_tools.store.connection import Connection, connect, prepare, private_files, replacing, unusable
 from transcript_tools.store.derive import derive, has_pending
 from transcript_tools.store.locations import MEMORY, StrPath, locate
@@ -47,8 +47,11 @@ class Database:
         self._memory_turn = RLock()
 
     @contextmanager
-    def open(self, *, sync: bool = False) -> Iterator[Connection]:
-        """A connection for queries, after a sync if asked. Either way, the tables agree with the facts."""
+    def open(self, *, sync: bool = False, all_projects: bool = False) -> Iterator[Connection]:
+        """A connection for queries, after a sync if asked. Either way, the tables agree with the facts.
+
+        A sync captures the definitions of the projects that have new records, or with `all_projects`, of all.
+        """
         with self.turn():
             self._create(sync)
             with self.connect(write=False) as connection:
@@ -59,26 +62,35 @@ class Database:
                 plan = make_plan(connection, self.roots) if sync and current and "snapshot" not in meta else None
                 if sync:
                     self.synced = Synced()
-                if "snapshot" in meta or (current and (not plan or plan.is_empty) and not has_pending(connection)):
+                settled = "snapshot" in meta or (
+                    current and (not plan or plan.is_empty) and not has_pending(connection)
+                )
+                looks = definitions.look(connection, None if all_projects else []) if plan and settled else []
+                if settled and not any(look.changed for look in looks):
                     yield connection
                     return
             with self.connect(write=True) as connection:
-                self._update(connection, meta, plan, sync)
+                self._update(connection, meta, plan, sync, all_projects)
             with self.connect(write=False) as connection:
                 yield connection
 
     def sync(self) -> Synced:
-        with self.open(sync=True):
+        with self.open(sync=True, all_projects=True):
             return self.synced
 
-    def _update(self, connection: Connection, meta: dict[str, str], plan: Plan | None, sync: bool) -> None:
+    def _update(
+        self, connection: Connection, meta: dict[str, str], plan: Plan | None, sync: bool, all_projects: bool
+    ) -> None:
         if not schema.is_current(meta):
             schema.upgrade(connection, meta)
         try:
             if sync:
                 plan = plan or make_plan(connection, self.roots)
                 self.synced = run_plan(connection, plan, self.reading, self.observer)
+            fresh = [row[0] for row in connection.execute("SELECT DISTINCT * FROM _facts.pending").fetchall()]
             derive(connection, lambda done, total: self.observer.advance("Linking", done, total))
+            if sync:
+                definitions.capture(connection, definitions.look(connection, None if all_projects else fresh))
         finally:
             self.observer.finish()
 

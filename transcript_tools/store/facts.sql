@@ -144,3 +144,19 @@ CREATE TABLE _facts.pending (session_id VARCHAR);
 
 -- Digests of forgotten sessions and records.
 CREATE TABLE _facts.tombstones (digest UBIGINT);
+
+-- One version of an agent's definition. `project` is NULL for what all of a root's sessions see.
+CREATE TABLE _facts.definitions (
+    root VARCHAR,
+    project VARCHAR,
+    path VARCHAR,
+    name VARCHAR,
+    digest VARCHAR,
+    fields VARCHAR,        -- the rest of a `Definition`, as JSON
+    valid_from TIMESTAMPTZ,
+    valid_until TIMESTAMPTZ,
+    last_seen_at TIMESTAMPTZ
+);
+
+-- The last time that the definition files of a root or a project were listed.
+CREATE TABLE _facts.looks (root VARCHAR, project VARCHAR, stamp UBIGINT, looked_at TIMESTAMPTZ);

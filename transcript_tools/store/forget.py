@@ -7,6 +7,7 @@ from typing import NamedTuple
 from transcript_tools.read.walk import text_digest
 from transcript_tools.store.connection import STORAGE_VERSION, Connection, quoted, replacing, transaction
 from transcript_tools.store.database import Database
+from transcript_tools.store.definitions import forget_definitions
 from transcript_tools.store.derive import delete_doomed, derive, set_scope
 from transcript_tools.store.locations import MEMORY
 from transcript_tools.store.scripts import script
@@ -66,3 +67,4 @@ def _remove(connection: Connection, doomed: Doomed) -> None:
             DELETE FROM _facts.problems WHERE file_id IN (SELECT file_id FROM _facts.files WHERE path IS NULL)
         """)
     derive(connection, lambda done, total: None)
+    forget_definitions(connection)

@@ -5,7 +5,7 @@
 -- A Claude Code session. Key: session_id.
 CREATE OR REPLACE TABLE sessions (
     session_id VARCHAR,     -- The id that Claude Code gave it.
-    project VARCHAR,        -- Its first working directory. A `.claude/worktrees/…` folder counts as its repository.
+    project VARCHAR,        -- Its first working directory, or the name that settings.toml gives that. A `.claude/worktrees/…` folder counts as its repository.
     title VARCHAR,          -- Its latest title, else its first prompt.
     title_source VARCHAR,   -- `custom`, `ai`, `summary` or `prompt`.
     git_branch VARCHAR,     -- The last branch recorded in the main thread.
@@ -188,6 +188,48 @@ CREATE OR REPLACE VIEW problems AS SELECT DISTINCT
     kind,  -- `repaired`, `lost`, `wrong-type`, `too-long`, `too-deep` or `unreadable`.
     detail -- What was wrong. Never a quote of the line.
 FROM _facts.problems JOIN _facts.files USING (file_id) WHERE NOT superseded AND path IS NOT NULL;
+
+-- One version of an agent's definition, as a sync found it. Key: root, project, path, name, valid_from.
+CREATE OR REPLACE VIEW definitions AS SELECT
+    name,                -- The agent type that it defines; `plugin:name` in a plugin.
+    scope,               -- `managed`, `cli` (the `agents` folder of a root), `project`, `user` or `plugin`.
+    path,                -- Its file.
+    root,                -- The root whose sessions it applies to.
+    source,              -- That root's label.
+    project,             -- The project that it applies to. NULL if it applies to all.
+    digest,              -- The SHA-256 of the file.
+    valid_from,          -- When the file was last changed, or the sync before it appeared if that is later.
+    valid_until,         -- When it was replaced, or found to be gone. NULL while it is in place.
+    last_seen_at,        -- The last sync that found it before then. NULL while it is in place.
+    description,         -- Its first 500 characters, with secrets masked.
+    tools,               -- The allowlist. NULL if the agent inherits every tool.
+    disallowed_tools,    -- The denylist.
+    model,               -- An alias, a model id or `inherit`.
+    permission_mode,     -- `permissionMode`.
+    max_turns,           -- `maxTurns`.
+    skills,              -- The skills that are preloaded.
+    mcp_servers,         -- The names in `mcpServers`, without their settings.
+    hooks,               -- The events in `hooks`, without their commands.
+    memory,              -- `user`, `project` or `local`.
+    background,          -- Whether it always runs in the background.
+    isolation,           -- `worktree`, if it runs in one.
+    effort,              -- From `low` to `max`.
+    color,               -- Its colour in Claude Code.
+    initial_prompt,      -- The first 500 characters of `initialPrompt`, with secrets masked.
+    cache_ttl,           -- `experimental.cacheTtl`.
+    omit_claude_md,      -- `omitClaudeMd`.
+    auto_compact_window, -- `autoCompactWindow`.
+    faults               -- What is wrong with it, each with a `kind`, a `detail` and a `fix`.
+FROM (
+    SELECT d.* EXCLUDE (fields), label AS source, unnest(from_json(fields, '{
+        "scope": "VARCHAR", "description": "VARCHAR", "tools": ["VARCHAR"], "disallowed_tools": ["VARCHAR"],
+        "model": "VARCHAR", "permission_mode": "VARCHAR", "max_turns": "INTEGER", "skills": ["VARCHAR"],
+        "mcp_servers": ["VARCHAR"], "hooks": ["VARCHAR"], "memory": "VARCHAR", "background": "BOOLEAN",
+        "isolation": "VARCHAR", "effort": "VARCHAR", "color": "VARCHAR", "initial_prompt": "VARCHAR",
+        "cache_ttl": "VARCHAR", "omit_claude_md": "BOOLEAN", "auto_compact_window": "INTEGER",
+        "faults": [{"kind": "VARCHAR", "detail": "VARCHAR", "fix": "VARCHAR"}]}'))
+    FROM _facts.definitions AS d JOIN _facts.roots ON roots.path = d.root
+);
 
 CREATE OR REPLACE MACRO canonical_model(id) AS lower(trim(id))
     .regexp_replace('^.*(claude-)', '\1')
