@@ -17,6 +17,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from transcript_tools.store.database import Database
+from transcript_tools.store.schema import public_tables
 
 COMMAND = [sys.executable, "-m", "transcript_tools"]
 START = datetime(2026, 6, 1, 10, tzinfo=UTC)
@@ -157,3 +158,10 @@ class Thread:
         child.spawn = call_id
         child.prompt(task)
         return child
+
+
+def public_rows(root, db=":memory:", **options):
+    """Every public table after a sync, sorted, for comparing two databases."""
+    with Database([root], db, **options).open(sync=True) as connection:
+        tables = [table.name for table in public_tables() if table.name != "definitions"]
+        return {name: connection.execute(f"FROM {name} ORDER BY ALL").fetchall() for name in tables}

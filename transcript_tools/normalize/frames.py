@@ -54,7 +54,7 @@ def _series(facts: Facts, rows: list[Row], name: str, dtype: pl.DataType, values
     if set(map(type, values)) <= {wanted, type(None)}:
         if wanted is not int:
             return pl.Series(name, values, dtype)
-        counts = {value for value in values if value is not None}
+        counts: set[Any] = set(values) - {None}
         if not counts or (min(counts) >= 0 and max(counts) <= _MAX_COUNT):
             return pl.Series(name, values, dtype)
     checked = []

@@ -106,8 +106,9 @@ def tree_rows(agents: list[Agent], most: int) -> list[list[Cell] | str]:
 
 
 def _notable(by_id: dict[str, Agent], most: int) -> set[str]:
-    def weight(agent: Agent) -> tuple[bool, bool, float]:
-        return agent["kind"] == "main", agent["outcome"] != "completed", agent["subtree_cost_usd"] or 0
+    def weight(agent: Agent) -> tuple[bool, int, float]:
+        trouble = {"completed": 0, "unfinished": 1}.get(agent["outcome"], 2)
+        return agent["kind"] == "main", trouble, agent["subtree_cost_usd"] or 0
 
     shown: set[str] = set()
     for agent in sorted(by_id.values(), key=weight, reverse=True):

@@ -53,7 +53,7 @@ WITH
         WINDOW best AS (
             PARTITION BY digest, occurrence
             ORDER BY
-                pointers, agent_files DESC NULLS LAST, coalesce(first_own_ts < last_ts, false) DESC,
+                copied_from IS NOT NULL, pointers, agent_files DESC NULLS LAST, coalesce(first_own_ts < last_ts, false) DESC,
                 first_own_ts NULLS FIRST, r.session_id, thread, superseded, path, file_id DESC, pos
         )
     )
