@@ -1,9 +1,10 @@
 """Turns a canned query, its filters and its groupings into one statement.
 
-A file in `sql/` is one SELECT over the `selected_*` relations of `_selected.sql`, with three additions:
+A file in `sql/` is one SELECT over the `selected_*` relations of `_selected.sql`, with these additions:
 
 - a header line `-- by: a b c` lists its groupings, the default first;
 - `{by}` stands for the chosen groupings' columns, and `{keys}` for their names;
+- `{name.sql}` stands for the text of that file;
 - a line that ends in `-- when: a b` is kept only if one of those filters is in use, or, written as
   `by-a`, that grouping. `-- unless:` is the opposite.
 """
@@ -32,6 +33,10 @@ GROUPINGS: dict[str, dict[str, str]] = {
     "day": {"day": "ts::DATE"},
     "week": {"week": "date_trunc('week', ts::DATE)::DATE"},
     "month": {"month": "strftime(ts::DATE, '%Y-%m')"},
+    "block": {"block": "block"},
+    "turn": {"turn": "turn", "growth_tokens": "growth_tokens"},
+    "kind": {"kind": "kind", "tool": "tool"},
+    "target": {"kind": "kind", "tool": "tool", "target": "target"},
     "tool": {"tool": "tool"},
     "server": {"mcp_server": "mcp_server"},
     "skill": {"skill": "target"},
@@ -64,7 +69,7 @@ class Rows(NamedTuple):
 @cache
 def source(name: str) -> str:
     with open(os.path.join(_FOLDER, f"{name}.sql"), encoding="utf-8") as file:
-        return file.read()
+        return re.sub(r"\{(\w+)\.sql\}", lambda found: source(found[1]), file.read())
 
 
 def groupings(name: str) -> list[str]:
