@@ -18,17 +18,22 @@ from transcript_tools.errors import InvalidOption, TranscriptToolsError
 COMMANDS = {
     "session": "reports",
     "sessions": "reports",
+    "show": "reading",
+    "watch": "watch",
     "turns": "reports",
     "tools": "reports",
     "compactions": "reports",
     "chains": "reports",
     "agents": "reports",
+    "search": "reading",
     "sql": "reports",
     "schema": "upkeep",
+    "audit": "audit",
     "export": "export",
     "sync": "upkeep",
     "doctor": "upkeep",
     "forget": "upkeep",
+    "hook": "hook",
     "demo": "upkeep",
 }
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")

@@ -1,0 +1,106 @@
+"""The commands that read the transcripts' full text."""
+
+import os
+import sys
+from itertools import islice
+from typing import Annotated
+
+from typer import Argument, Option
+
+from transcript_tools.cli.options import Output, Selection, Source
+from transcript_tools.cli.reports import SessionId
+
+
+def show(
+    source: Source,
+    selection: Selection,
+    output: Output,
+    id: SessionId = None,
+    agent: Annotated[
+        str | None, Option(metavar="ID", help="A subagent, by its name or any unique prefix of its id.")
+    ] = None,
+    full: Annotated[bool, Option("--full", help="Unfold tool inputs and results.")] = False,
+) -> None:
+    """Read a session's or a subagent's conversation.
+
+    Example: tt show 56d7766d --agent a0b0bf4c
+    """
+    from transcript_tools.cli import console
+    from transcript_tools.cli.opening import opened, parameters_of
+    from transcript_tools.present.conversation import conversation_markdown, conversation_screen
+    from transcript_tools.present.formats import render
+    from transcript_tools.queries.conversation import conversation, session_of_agent
+    from transcript_tools.queries.session import choose_session
+
+    with opened(source) as connection:
+        parameters = parameters_of(connection, selection._replace(session=id or selection.session))
+        chosen = session_of_agent(connection, parameters, agent) if agent else choose_session(connection, parameters)
+        found = conversation(connection, chosen, agent)
+    found = found._replace(entries=found.entries[: output.limit or None])
+    if output.format == "table":
+        _page("".join(f"{line}\n" for line in conversation_screen(console.screen(), found, full=full)))
+    elif output.format == "markdown":
+        console.write(conversation_markdown(found))
+    else:
+        console.write(render(found.rows, output.format))
+        for note in found.notes:
+            console.say(note)
+
+
+def _page(text: str) -> None:
+    import shlex
+    import shutil
+    import signal
+    import subprocess
+
+    from transcript_tools.cli import console
+
+    pager = os.environ.get("PAGER", "less")
+    program = shlex.split(pager, posix=os.name != "nt")[:1]
+    if not (sys.stdout.isatty() and program and shutil.which(program[0].strip('"'))):
+        console.write(text)
+        return
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's to handle.
+    options = f"-R {os.environ.get('LESS', '-FX')}"
+    subprocess.run(pager, shell=True, input=text.encode(), env=os.environ | {"LESS": options}, check=False)
+
+
+def search(
+    text: Annotated[str, Argument(help="What to look for. Case counts if it has a capital letter.")],
+    source: Source,
+    selection: Selection,
+    output: Output,
+    regex: Annotated[bool, Option("--regex", help="TEXT is a regular expression.")] = False,
+    ignore_case: Annotated[
+        bool | None, Option("--ignore-case/--case-sensitive", "-i/-s", help="Whatever TEXT looks like.")
+    ] = None,
+    tool: Annotated[str | None, Option(metavar="NAME", help="Only this tool's inputs and results.")] = None,
+) -> None:
+    """Find text in prompts, replies, tool inputs and results.
+
+    Example: tt search "connection refused" --tool Bash --since 7d
+    """
+    from transcript_tools.cli import console
+    from transcript_tools.cli.opening import database_of, opened, parameters_of
+    from transcript_tools.normalize.matching import Matcher
+    from transcript_tools.present.search import gone_note, hits_document, hits_screen
+    from transcript_tools.present.table import DEFAULT_ROWS
+    from transcript_tools.queries.search import COLUMNS, Search
+
+    matcher = Matcher(text, regex=regex, ignore_case=ignore_case)
+    database = database_of(source)
+    with opened(source, database) as connection:
+        running = Search(connection, parameters_of(connection, selection), matcher, tool)
+    shortened = output == Output()
+    hits = running.hits(database)
+    shown = islice(hits, DEFAULT_ROWS if shortened else output.limit or None)
+    if output.format == "table":
+        pieces = hits_screen(console.screen(), COLUMNS, shown)
+    else:
+        pieces = hits_document(COLUMNS, shown, output.format)
+    for piece in pieces:
+        console.write(piece)
+    if shortened and next(hits, None):
+        console.say(f"Showing the first {DEFAULT_ROWS} hits; --limit 0 shows all.")
+    if running.gone:
+        console.say(gone_note(len(running.gone)))
