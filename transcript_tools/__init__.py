@@ -1,0 +1,66 @@
+"""What your Claude Code agents did, as Polars frames and charts.
+
+import transcript_tools as tt
+
+t = tt.load()
+t.tools(by="agent_type", since="7d")
+tt.plot.timeline(t.session())
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from transcript_tools.errors import (
+    DatabaseBusy,
+    DatabaseUnusable,
+    InvalidInput,
+    InvalidOption,
+    NotFound,
+    SyncFailed,
+    TranscriptToolsError,
+)
+
+__all__ = [
+    "DatabaseBusy",
+    "DatabaseUnusable",
+    "Frames",
+    "InvalidInput",
+    "InvalidOption",
+    "NotFound",
+    "Session",
+    "SyncFailed",
+    "TranscriptToolsError",
+    "Transcripts",
+    "load",
+    "plot",
+    "read",
+]
+
+if TYPE_CHECKING:
+    from transcript_tools import plot
+    from transcript_tools.api.reader import Frames, read
+    from transcript_tools.api.session import Session
+    from transcript_tools.api.transcripts import Transcripts, load
+else:
+    # Every command imports this package, so Polars and matplotlib wait until they are asked for.
+    _HOMES = {
+        "Frames": "reader",
+        "read": "reader",
+        "Session": "session",
+        "Transcripts": "transcripts",
+        "load": "transcripts",
+    }
+
+    # A subpackage's first import binds its name here, which would hide the function `read`.
+    import_module(f"{__name__}.read")
+    del globals()["read"]
+
+    def __getattr__(name: str) -> object:
+        if name == "plot":
+            return import_module(f"{__name__}.plot")
+        if name in _HOMES:
+            return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -4,12 +4,13 @@ A command takes a parameter of one of the types below, and gets all of that type
 """
 
 import inspect
+import os
 from collections.abc import Callable
 from enum import StrEnum
 from functools import wraps
 from typing import Annotated, Any, NamedTuple
 
-from typer import Option
+from typer import BadParameter, Option
 
 
 class Format(StrEnum):
@@ -62,6 +63,19 @@ class Output(NamedTuple):
 
     format: Annotated[Format, Option(help="Only `table` shortens long lists.")] = Format.table
     limit: Annotated[int | None, Option(min=0, metavar="N", help="At most this many rows; 0 for all.")] = None
+
+
+def _checked_plot(path: str | None) -> str | None:
+    if path is not None and os.path.splitext(path)[1].lower() not in (".png", ".svg", ".pdf"):
+        raise BadParameter("The file's name must end in .png, .svg or .pdf.")
+    if path is not None and not os.path.isdir(os.path.dirname(path) or "."):
+        raise BadParameter("Its folder does not exist.")
+    return path
+
+
+Plot = Annotated[
+    str | None, Option(metavar="FILE", callback=_checked_plot, help="Also draw a chart, as .png, .svg or .pdf.")
+]
 
 
 def by_option(groupings: str) -> Any:

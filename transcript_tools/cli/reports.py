@@ -5,19 +5,20 @@ from typing import Annotated
 
 from typer import Argument
 
-from transcript_tools.cli.options import Output, Selection, Source, by_option
+from transcript_tools.cli.options import Output, Plot, Selection, Source, by_option
 
 SessionId = Annotated[str | None, Argument(metavar="[ID]", help="Any unique prefix. Default: the latest session.")]
 _TIMES = "day, week, month"
 
 
-def session(source: Source, selection: Selection, output: Output, id: SessionId = None) -> None:
+def session(source: Source, selection: Selection, output: Output, id: SessionId = None, plot: Plot = None) -> None:
     """Show what happened in one session.
 
     Example: tt session 56d7766d
     """
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import opened, parameters_of
+    from transcript_tools.cli.plotting import prepare_chart
     from transcript_tools.present.session import session_document, session_screen
     from transcript_tools.queries.runner import fetch
     from transcript_tools.queries.session import choose_session, session_parts
@@ -27,6 +28,8 @@ def session(source: Source, selection: Selection, output: Output, id: SessionId 
             connection, parameters_of(connection, selection._replace(session=id or selection.session))
         )
         parts = {name: fetch(connection, query) for name, query in session_parts(chosen, output.limit).items()}
+        draw = prepare_chart(plot, "session", connection, {"session": chosen})
+    draw()
     if output.format == "table":
         console.write_lines(session_screen(console.screen(), parts, whole=output.limit is not None))
     else:
@@ -50,14 +53,16 @@ def turns(
     by: Annotated[
         list[str] | None, by_option(f"session (default), project, source, agent-type, agent, model, branch, {_TIMES}")
     ] = None,
+    plot: Plot = None,
 ) -> None:
     """Count prompts, turns, tokens, cost and active time.
 
     Example: tt turns --by agent-type,model
     """
-    from transcript_tools.cli.opening import print_rows, run_canned
+    from transcript_tools.cli.opening import print_rows
+    from transcript_tools.cli.plotting import run_plotted
 
-    print_rows(run_canned("turns", source, selection, output, by), output)
+    print_rows(run_plotted("turns", source, selection, output, plot, by), output)
 
 
 def tools(
@@ -70,18 +75,20 @@ def tools(
             f"tool (default), server, skill, error, session, project, source, agent-type, agent, model, {_TIMES}"
         ),
     ] = None,
+    plot: Plot = None,
 ) -> None:
     """Count tool calls, their failures and durations.
 
     Example: tt tools --by error
     """
     from transcript_tools.cli import console
-    from transcript_tools.cli.opening import opened, parameters_of, print_rows, run_canned
+    from transcript_tools.cli.opening import opened, parameters_of, print_rows
+    from transcript_tools.cli.plotting import prepare_chart, run_plotted
     from transcript_tools.present.table import tool_extras
     from transcript_tools.queries.runner import canned, fetch
 
     if by or output != Output():
-        print_rows(run_canned("tools", source, selection, output, by), output)
+        print_rows(run_plotted("tools", source, selection, output, plot, by), output)
         return
     with opened(source) as connection:
         parameters = parameters_of(connection, selection)
@@ -89,6 +96,8 @@ def tools(
         extras = {
             name: fetch(connection, canned("tools", parameters, name, 5)) for name in ("server", "skill", "error")
         }
+        draw = prepare_chart(plot, "tools", connection, parameters)
+    draw()
     print_rows(result, output)
     console.write_lines(tool_extras(console.screen(), extras))
 
@@ -101,25 +110,40 @@ def compactions(
         list[str] | None, by_option(f"agent-type, session, project, source, agent, model, trigger, {_TIMES}")
     ] = None,
 ) -> None:
-    """List the times that a context was compacted.
+    """List the times that a context was compacted, and what had filled it.
 
     Example: tt compactions --agent-type main
     """
-    from transcript_tools.cli.opening import print_rows, run_canned
+    from transcript_tools.cli import console
+    from transcript_tools.cli.opening import opened, parameters_of, print_rows, run_canned
+    from transcript_tools.present.context import compactions_table
+    from transcript_tools.present.table import DEFAULT_ROWS
+    from transcript_tools.queries.runner import canned, fetch
 
-    print_rows(run_canned("compactions", source, selection, output, by), output, "" if by else "compactions")
+    if by:
+        print_rows(run_canned("compactions", source, selection, output, by), output)
+        return
+    shown = DEFAULT_ROWS if output.format == "table" and output.limit is None else output.limit
+    with opened(source) as connection:
+        parameters = parameters_of(connection, selection) | ({"explained": shown} if shown else {})
+        result = fetch(connection, canned("compactions_explained", parameters, limit=output.limit))
+    if output.format == "table":
+        console.write_lines(compactions_table(console.screen(), result, shown or None))
+    else:
+        print_rows(result, output)
 
 
-def chains(source: Source, selection: Selection, output: Output) -> None:
+def chains(source: Source, selection: Selection, output: Output, plot: Plot = None) -> None:
     """Draw who delegated to whom, and at what cost.
 
     Example: tt chains --session 56d7766d
     """
     from transcript_tools.cli import console
-    from transcript_tools.cli.opening import print_rows, run_canned
+    from transcript_tools.cli.opening import print_rows
+    from transcript_tools.cli.plotting import run_plotted
     from transcript_tools.present.tree import chains_report
 
-    result = run_canned("chains", source, selection, output)
+    result = run_plotted("chains", source, selection, output, plot)
     if output.format == "table" and sys.stdout.isatty():
         console.write_lines(chains_report(console.screen(), result, whole=output.limit is not None))
     else:
@@ -133,14 +157,16 @@ def agents(
     by: Annotated[
         list[str] | None, by_option(f"agent-type (default), model, project, source, session, {_TIMES}")
     ] = None,
+    plot: Plot = None,
 ) -> None:
     """Compare agent types across sessions.
 
     Example: tt agents --since 30d
     """
-    from transcript_tools.cli.opening import print_rows, run_canned
+    from transcript_tools.cli.opening import print_rows
+    from transcript_tools.cli.plotting import run_plotted
 
-    print_rows(run_canned("agents", source, selection, output, by), output)
+    print_rows(run_plotted("agents", source, selection, output, plot, by), output)
 
 
 def sql(query: Annotated[str, Argument(help="One statement that only reads.")], source: Source, output: Output) -> None:

@@ -1,0 +1,1 @@
+"""What a notebook holds. `transcript_tools` itself exports these names."""

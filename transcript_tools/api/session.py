@@ -1,0 +1,49 @@
+"""One session, as frames."""
+
+from dataclasses import dataclass, fields
+
+import polars as pl
+
+from transcript_tools.present.grid import Screen
+from transcript_tools.present.session import session_screen
+from transcript_tools.queries.runner import Rows
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Session:
+    """What happened in one session, as it was when asked for. In a notebook it shows as HTML.
+
+    Attributes:
+        summary: One row of headline figures.
+        agents: The delegation tree, depth first.
+        tools: Calls by tool.
+        failures: Failed calls by message.
+        compactions: Each compaction.
+        files: The files that the editing tools changed.
+        timeline: Each prompt, turn, tool call and compaction, in order of time.
+    """
+
+    summary: pl.DataFrame
+    agents: pl.DataFrame
+    tools: pl.DataFrame
+    failures: pl.DataFrame
+    compactions: pl.DataFrame
+    files: pl.DataFrame
+    timeline: pl.DataFrame
+
+    @property
+    def id(self) -> str:
+        """The whole session id."""
+        return str(self.summary["session_id"].item())
+
+    def __repr__(self) -> str:
+        return "\n".join(session_screen(Screen(100), self._parts()))
+
+    def _repr_html_(self) -> str:
+        from transcript_tools.present.html import session_html
+
+        return session_html(self._parts())
+
+    def _parts(self) -> dict[str, Rows]:
+        frames = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: Rows(frame.columns, frame.rows()) for name, frame in frames.items()}

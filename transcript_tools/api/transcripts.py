@@ -1,0 +1,260 @@
+"""The object that a notebook holds: a method for each question."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Literal, Unpack, get_args
+
+import polars as pl
+
+from transcript_tools.api.keywords import FilterKeywords, filtered
+from transcript_tools.api.reader import Roots, check_positive, listed
+from transcript_tools.api.session import Session
+from transcript_tools.errors import NotFound
+from transcript_tools.present.export import Exported, export
+from transcript_tools.present.search import gone_note
+from transcript_tools.present.text import describe, one_line, plural
+from transcript_tools.queries.conversation import conversation, session_of_agent
+from transcript_tools.queries.doctor import examine
+from transcript_tools.queries.filters import Filters, resolve
+from transcript_tools.queries.frames import fetch_frame, to_frame
+from transcript_tools.queries.runner import Statement, canned, fetch, own_query
+from transcript_tools.queries.search import search
+from transcript_tools.queries.session import choose_session, session_parts
+from transcript_tools.store.connection import Connection
+from transcript_tools.store.database import Database
+from transcript_tools.store.locations import StrPath
+from transcript_tools.store.sync import Reading, Synced
+
+By = str | Iterable[str] | None
+Table = Literal[
+    "sessions", "agents", "events", "prompts", "turns", "tool_calls", "compactions", "secrets", "prices", "problems",
+    "definitions",
+]  # fmt: skip
+
+
+def load(
+    root: Roots = None,
+    db: StrPath | None = None,
+    *,
+    sync: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "Transcripts":
+    """Read what is new in the transcripts, and give the object that answers questions about them.
+
+    Args:
+        root: A folder, file or URL of transcripts, or several; "LABEL=PATH" names one. Default: Claude Code's.
+        db: The database file, or ":memory:". Default: the one that the command line uses for these roots.
+        sync: False uses the database as it is.
+        workers: Processes for reading. Default: one per core, up to 8, if there is enough to read.
+        scheduler: Read on this Dask cluster, as in "tcp://HOST:8786".
+    """
+    check_positive(workers=workers)
+    return Transcripts(Database(listed(root), db, reading=Reading(workers, scheduler=scheduler)), sync=sync)
+
+
+class Transcripts:
+    """Synced transcripts; `load` makes one. Queries give Polars frames, and see new lines only after `sync`.
+
+    The database is open only during a call, so commands and other notebooks can use it in between.
+
+    Attributes:
+        synced_at: When this object last synced, or None if it has not.
+    """
+
+    def __init__(self, database: Database, *, sync: bool) -> None:
+        self._database = database
+        self.synced_at: datetime | None = None
+        if sync:
+            self.sync()
+        else:
+            with database.open():  # A missing or foreign file should fail here.
+                pass
+
+    @property
+    def db(self) -> str:
+        """The database's path, or ":memory:"."""
+        return self._database.path
+
+    def sync(self) -> Synced:
+        """Read what is new, and say how many files, bytes and problems that was."""
+        synced = self._database.sync()
+        self.synced_at = datetime.now().astimezone()
+        return synced
+
+    @filtered
+    def session(self, id: str | None = None, **filters: Unpack[FilterKeywords]) -> Session:
+        """One whole session, by any unique prefix. Default: the latest that the filters leave, as with `tt session`."""
+        filters["session"] = id or filters.get("session")
+        with self._selecting(filters) as (connection, parameters):
+            chosen = choose_session(connection, parameters)
+            parts = session_parts(chosen) | {"timeline": canned("timeline", {"session": chosen})}
+            return Session(**{name: fetch_frame(connection, statement) for name, statement in parts.items()})
+
+    @filtered
+    def sessions(self, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """Sessions with their titles and totals, the latest first."""
+        return self._canned("sessions", filters, None, limit)
+
+    @filtered
+    def turns(self, by: By = None, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """Prompts, turns, tokens, cost and active time.
+
+        `by` is one or more of session (the default), project, source, agent_type, agent, model, branch, day, week
+        and month.
+        """
+        return self._canned("turns", filters, by, limit)
+
+    @filtered
+    def tools(self, by: By = None, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """Tool calls by how they ended, with their durations and the size of their results.
+
+        `by` is one or more of tool (the default), server, skill, error, session, project, source, agent_type, agent,
+        model, day, week and month.
+        """
+        return self._canned("tools", filters, by, limit)
+
+    @filtered
+    def compactions(
+        self, by: By = None, *, limit: int | None = None, **filters: Unpack[FilterKeywords]
+    ) -> pl.DataFrame:
+        """Each compaction, the latest first.
+
+        `by` sums them up by one or more of agent_type, session, project, source, agent, model, trigger, day, week
+        and month.
+        """
+        return self._canned("compactions", filters, by, limit)
+
+    @filtered
+    def chains(self, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """Who delegated to whom, and at what cost: a row for each agent, depth first."""
+        return self._canned("chains", filters, None, limit)
+
+    @filtered
+    def agents(self, by: By = None, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """Delegated agents across sessions: how they ended, and what one costs and takes.
+
+        `by` is one or more of agent_type (the default), model, project, source, session, day, week and month.
+        """
+        return self._canned("agents", filters, by, limit)
+
+    @filtered
+    def agent_turns(self, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """How many turns each agent took, main threads too."""
+        return self._canned("agent_turns", filters, None, limit)
+
+    @filtered
+    def files(self, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """The files that the editing tools changed, the most edited first."""
+        return self._canned("files", filters, None, limit)
+
+    @filtered
+    def show(self, id: str | None = None, agent: str | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """One agent's conversation, with its whole text: a row for each prompt, reply, call and result.
+
+        `id` chooses the session as in `session`. `agent` is a name or any unique prefix of an id; the default is the
+        main thread. A warning says what is missing, such as a transcript that was deleted.
+        """
+        filters["session"] = id or filters.get("session")
+        with self._selecting(filters) as (connection, parameters):
+            chosen = (
+                session_of_agent(connection, parameters, agent) if agent else choose_session(connection, parameters)
+            )
+            found = conversation(connection, chosen, agent)
+            frame = to_frame(connection, found.rows, seq=pl.Int32(), whole=pl.Boolean())
+        for note in found.notes:
+            warnings.warn(note, stacklevel=3)
+        return frame
+
+    @filtered
+    def search(
+        self,
+        text: str,
+        *,
+        regex: bool = False,
+        ignore_case: bool | None = None,
+        tool: str | None = None,
+        limit: int | None = None,
+        **filters: Unpack[FilterKeywords],
+    ) -> pl.DataFrame:
+        """Find text in prompts, replies, tool inputs and results; with `tool`, only in that tool's.
+
+        By default case counts if `text` has a capital letter. A warning says if transcripts are gone.
+        """
+        found = search(
+            self._database, text, Filters(**filters), regex=regex, ignore_case=ignore_case, tool=tool, limit=limit
+        )
+        if found.gone:
+            warnings.warn(gone_note(found.gone), stacklevel=3)
+        with self._selecting({"tz": filters.get("tz")}) as (connection, _):
+            return to_frame(connection, found.hits, seq=pl.Int32())
+
+    @filtered
+    def export(
+        self,
+        format: Literal["parquet", "duckdb", "perfetto", "otlp"],
+        path: StrPath,
+        *,
+        include_text: bool = False,
+        **filters: Unpack[FilterKeywords],
+    ) -> Exported:
+        """Write tables (parquet, which is a folder, or duckdb) or traces (perfetto or otlp) for other tools.
+
+        Prompts, commands, URLs and error text go in only with `include_text`.
+        """
+        return export(self._database, format, path, Filters(**filters), include_text=include_text)
+
+    def doctor(self) -> pl.DataFrame:
+        """What the database was read from, and what in it needs a second look."""
+        with self._database.open() as connection:
+            return to_frame(connection, examine(connection, self.db), count=pl.Int64())
+
+    def table(self, name: Table) -> pl.DataFrame:
+        """A whole public table. `schema` says what its columns mean."""
+        if name not in get_args(Table):
+            raise NotFound(f"There is no table {name!r}. The tables: {', '.join(get_args(Table))}.")
+        with self._database.open() as connection:
+            return fetch_frame(connection, Statement(f"FROM {name}"))
+
+    def schema(self) -> pl.DataFrame:
+        """The public tables and their columns, each with its type and meaning."""
+        return self._canned("schema", {}, None, None)
+
+    def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] | None = None) -> pl.DataFrame:
+        """Run one statement that only reads. `parameters` is a list for `?`, or a dict for `$name`."""
+        with self._database.open() as connection, own_query(connection, query, parameters) as statement:
+            return fetch_frame(connection, statement)
+
+    def __repr__(self) -> str:
+        return "<Transcripts: {holds}; {synced}>".format_map(self._overview())
+
+    def _repr_html_(self) -> str:
+        from transcript_tools.present.html import render
+
+        return render("transcripts.html", **self._overview())
+
+    def _overview(self) -> dict[str, object]:
+        with self._database.open() as connection:
+            totals = fetch(connection, canned("_overview", {})).dicts()[0]
+        places = one_line(" or ".join(root.path for root in self._database.roots) or self.db)
+        holds = f"{plural(totals['sessions'], 'session')}, {totals['first_day']} to {totals['last_day']}"
+        return {
+            "holds": holds if totals["first_day"] else f"no sessions in {places}",
+            "synced": f"synced {self.synced_at:%Y-%m-%d %H:%M:%S}" if self.synced_at else "not synced since loading",
+            "figures": {
+                name.removesuffix("_usd").replace("_", " "): describe(name, value)
+                for name, value in totals.items()
+                if not name.endswith("_day")
+            },
+        }
+
+    @contextmanager
+    def _selecting(self, filters: FilterKeywords) -> Iterator[tuple[Connection, dict[str, object]]]:
+        with self._database.open() as connection:
+            yield connection, resolve(connection, Filters(**filters))
+
+    def _canned(self, name: str, filters: FilterKeywords, by: By, limit: int | None) -> pl.DataFrame:
+        with self._selecting(filters) as (connection, parameters):
+            return fetch_frame(connection, canned(name, parameters, by, limit))
