@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 import orjson
@@ -72,9 +72,11 @@ class Matcher:
 
     @staticmethod
     def _passing(sieve: str, blocks: list[Block]) -> list[Block]:
-        texts = pl.Series([block.data for block in blocks], dtype=pl.Binary).cast(pl.String, strict=False)
-        # Bytes that are not UTF-8 give None, and are left to the parser.
-        return [block for block, found in zip(blocks, texts.str.contains(sieve), strict=True) if found is not False]
+        try:
+            texts = pl.Series([block.data for block in blocks], dtype=pl.Binary).cast(pl.String)
+        except pl.exceptions.ComputeError:  # Not UTF-8. Python's decoder copes, but holds the GIL.
+            texts = pl.Series([block.data.decode(errors="replace") for block in blocks])
+        return list(compress(blocks, texts.str.contains(sieve)))
 
     def matches(self, blocks: list[Block]) -> Iterator[Match]:
         """Only masked text is matched, so that no search can confirm a secret."""
@@ -89,10 +91,9 @@ class Matcher:
         texts = readable([passage.text for *_, passage in found], names=False)
         hits = texts.str.contains(self._pattern).arg_true()
         texts = texts.gather(hits)
-        offsets, matched = texts.str.find(self._pattern), texts.str.extract(self._pattern, 0)
-        for hit, text, offset, match in zip(hits, texts, offsets, matched, strict=True):
+        starts, matched = texts.str.find(self._pattern), texts.str.extract(self._pattern, 0)
+        for hit, text, start, match in zip(hits, texts, starts, matched, strict=True):
             file_id, pos, uuid, part, (kind, _, tool_use_id) = found[hit]
-            start = len(text.encode()[:offset].decode())  # Polars counts bytes.
             match = match[:_MATCH]
             yield Match(file_id, pos, uuid, part, kind, tool_use_id, match, _snippet(text, start, start + len(match)))
 

@@ -43,9 +43,11 @@ def passages(record: Record) -> list[Passage]:
             if block.get("type") == "tool_result"
         ]
         return results + _message(None, content)
-    if kind == "attachment":
-        return _message(None, mapping(record.get("attachment")).get("prompt"))
-    return _message("command", record.get("content")) if kind == "system" else []
+    attachment, typed = mapping(record.get("attachment")), string(record.get("content"))
+    if kind == "attachment" and attachment.get("type") == "queued_command":
+        return _message(None, attachment.get("prompt"))
+    is_command = kind == "system" and record.get("subtype") == "local_command" and typed.startswith("<command-")
+    return _message("command", typed) if is_command else []
 
 
 def readable(texts: list[str], *, names: bool) -> pl.Series:

@@ -54,7 +54,7 @@ class _Place(NamedTuple):
     uuid: str | None
     seq: int
     ts: datetime | None
-    role: str
+    role: str | None
 
 
 def conversation(connection: Connection, session_id: str, agent: str | None = None) -> Conversation:
@@ -125,7 +125,8 @@ def _entries(place: _Place, found: list[Passage], stored: list[Entry]) -> list[E
     entries = []
     for kind, text, tool_use_id in found:
         # Text beside a tool result is the client's, and so is that of a failed request.
-        kind = "api-error" if place.role == "api-error" else kind or place.role.replace("result", "injected")
+        role = "injected" if place.role in (None, "result") else str(place.role)
+        kind = role if role == "api-error" or kind is None else kind
         entry = known.get((kind, tool_use_id), Entry(place.seq, place.ts, kind, tool_use_id=tool_use_id))
         entries.append(entry._replace(text=text, whole=True))
     return entries

@@ -23,7 +23,7 @@ from transcript_tools.store.database import Database
 from transcript_tools.store.snapshot import refuse_snapshot
 
 COLUMNS = ["session_id", "title", "project", "agent_id", "agent_type", "seq", "ts", "kind", "tool", "match", "snippet"]
-_BLOCK_BYTES = 2 * 1024 * 1024
+_BLOCK_BYTES = 4 * 1024 * 1024
 _THREADS = 2
 _FIRST_MATCHES, _MOST_MATCHES = 200, 20_000  # Looked up at once: few at first, so that a limit ends the scan early.
 

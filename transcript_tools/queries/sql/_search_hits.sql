@@ -3,13 +3,15 @@
 , matches AS (
     SELECT unnest(from_json($matches, '[{"n": "INTEGER", "file_id": "INTEGER", "pos": "BIGINT", "uuid": "VARCHAR", "kind": "VARCHAR", "tool_use_id": "VARCHAR"}]'), recursive := true)
 ),
-placed AS (
-    SELECT n, session_id, agent_id, seq, ts, coalesce(kind, role) AS kind, tool_use_id
-    FROM matches AS m JOIN sources AS s
-        ON s.file_id = m.file_id AND coalesce(s.uuid, s.pos::VARCHAR) = coalesce(m.uuid, m.pos::VARCHAR)
-        AND coalesce(s.pos = m.pos, true)
-    WHERE m.kind IS NOT NULL OR role <> 'result'
+recorded AS MATERIALIZED (
+    SELECT n, m.file_id, r.pos, ts, coalesce(kind, role) AS kind, tool_use_id
+    FROM matches AS m JOIN (FROM _facts.records WHERE file_id IN (SELECT file_id FROM matches)) AS r
+        ON r.file_id = m.file_id AND coalesce(r.uuid, r.pos::VARCHAR) = coalesce(m.uuid, m.pos::VARCHAR)
+    WHERE coalesce(r.pos = m.pos, true) AND (m.kind IS NOT NULL OR role <> 'result')
+        AND ts >= $since -- when: since
+        AND ts <= $until -- when: until
 ),
+placed AS (FROM recorded JOIN sources USING (file_id, pos)),
 hits AS (
     SELECT placed.*, tool, c.seq AS call_seq
     FROM placed LEFT JOIN tool_calls AS c
