@@ -25,6 +25,8 @@ COMMANDS = {
     "compactions": "reports",
     "chains": "reports",
     "agents": "reports",
+    "context": "context",
+    "usage": "usage",
     "search": "reading",
     "sql": "reports",
     "schema": "upkeep",
@@ -72,11 +74,14 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(200_000)  # The collector would otherwise run all through the imports.
     arguments = sys.argv[1:]
-    completing = any(name.endswith("_COMPLETE") and name.startswith("_") for name in os.environ)
+    completing = "_TT_COMPLETE" in os.environ or "_TRANSCRIPT_TOOLS_COMPLETE" in os.environ
     if not completing and (not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS)):
         arguments.insert(0, "session")
     try:
         build(arguments[:1] if arguments and arguments[0] in COMMANDS else [*COMMANDS])(arguments)
+    except SystemExit as stop:
+        if not isinstance(stop.__context__, BrokenPipeError):  # Typer takes a reader that has gone for a failure.
+            raise
     except TranscriptToolsError as error:
         _fail(str(error), 2 if isinstance(error, InvalidOption) else 1)
     except OSError as error:

@@ -5,17 +5,22 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
+from typing import TextIO
 
 from transcript_tools.present.grid import Screen
 from transcript_tools.present.text import one_line
 
 
-def screen() -> Screen:
-    terminal = sys.stdout.isatty()
-    width = shutil.get_terminal_size().columns if terminal or os.environ.get("COLUMNS") else None
+def can_draw() -> bool:
+    """Whether standard output is a terminal that acts on escape codes."""
     # The old Windows console shows colour codes as text; its successors set one of these.
     capable = os.name != "nt" or any(map(os.environ.get, ("WT_SESSION", "TERM_PROGRAM", "TERM")))
-    colour = (terminal and capable and os.environ.get("TERM") != "dumb") or bool(os.environ.get("FORCE_COLOR"))
+    return sys.stdout.isatty() and capable and os.environ.get("TERM") != "dumb"
+
+
+def screen() -> Screen:
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() or os.environ.get("COLUMNS") else None
+    colour = can_draw() or bool(os.environ.get("FORCE_COLOR"))
     return Screen(width, colour and not os.environ.get("NO_COLOR"))
 
 
@@ -27,7 +32,7 @@ def write(text: str) -> None:
         sys.stdout.write(text)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         sys.exit(0)
 
 
@@ -36,4 +41,11 @@ def write_lines(lines: Iterable[str]) -> None:
 
 
 def say(message: str) -> None:
-    print(one_line(message), file=sys.stderr)
+    try:
+        print(one_line(message), file=sys.stderr, flush=True)
+    except BrokenPipeError:  # The work goes on unheard.
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

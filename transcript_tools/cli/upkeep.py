@@ -36,9 +36,11 @@ def sync(source: Source) -> None:
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import database_of, opened
     from transcript_tools.present.text import plural
+    from transcript_tools.store.snapshot import refuse_snapshot
 
     database = database_of(source)
     with opened(source, database, all_projects=True) as connection:
+        refuse_snapshot(connection, "sync")
         total = connection.execute("SELECT count(*) FROM sessions").fetchall()[0][0]
     files, size, _ = database.synced
     read = f"Read {size / 1e6:,.1f} MB from {plural(files, 'file')}" if files else "Nothing new"
@@ -88,6 +90,7 @@ def forget(
     from transcript_tools.queries.filters import span
     from transcript_tools.queries.runner import canned, fetch
     from transcript_tools.store import forget as store
+    from transcript_tools.store.snapshot import refuse_snapshot
 
     chosen = any(value is not None for value in (session, project, before))
     if cache == chosen or "" in (session, project):
@@ -97,6 +100,7 @@ def forget(
         return
     database = database_of(source)
     with opened(source, database) as connection:
+        refuse_snapshot(connection, "forget")
         parameters = parameters_of(connection, Selection(project=project, session=session, tz=tz))
         cut = None if before is None else span(connection, before)[0]
         found = fetch(connection, canned("sessions", parameters))

@@ -16,6 +16,8 @@ _SELECTED = {
     "turns": "selected_turns",
     "tool_calls": "selected_calls",
     "compactions": "selected_compactions",
+    "definitions": """definitions WHERE source IN (SELECT source FROM selected_sessions)
+        AND (project IS NULL OR project IN (SELECT project FROM selected_sessions))""",
     # A problem belongs to the session that its file, or a folder above it, is named for.
     "problems": r"""problems WHERE path IN (
         SELECT path FROM (SELECT path, unnest(string_split_regex(path, '[/\\.]')) AS session_id FROM problems)

@@ -25,6 +25,7 @@ PRIVATE: dict[str, dict[str, str]] = {
         "input_digest": "if(input_digest IS NULL, NULL, dense_rank() OVER (ORDER BY input_digest))",
         "error_text": "NULL",
     },
+    "definitions": {"initial_prompt": "NULL"},
 }
 
 # The text columns that go out as they are. One that is in neither list is withheld.
@@ -42,6 +43,10 @@ SHAREABLE: dict[str, str] = {
     "prices": "model speed",
     "events": "session_id agent_id uuid parent_uuid type subtype role",
     "problems": "path kind detail",
+    "definitions": """
+        name scope path root source project digest description tools disallowed_tools model permission_mode skills
+        mcp_servers hooks memory isolation effort color cache_ttl faults
+    """,
 }
 
 

@@ -25,7 +25,7 @@ class _Format(NamedTuple):
 
 _FORMATS = {
     "parquet": _Format(tables.write_parquet, tables.is_parquet_export),
-    "duckdb": _Format(tables.write_snapshot, tables.is_snapshot),
+    "duckdb": _Format(tables.write_snapshot, tables.is_snapshot_export),
     "perfetto": _Format(perfetto.write, perfetto.is_export),
     "otlp": _Format(otlp.write, otlp.is_export),
 }

@@ -11,7 +11,7 @@ from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.locations import StrPath, default_roots
 from transcript_tools.store.plan import remembered_roots
-from transcript_tools.store.schema import read_meta
+from transcript_tools.store.snapshot import is_snapshot
 
 
 def allowed_path(given: StrPath, database: Database, connection: Connection) -> str:
@@ -21,7 +21,7 @@ def allowed_path(given: StrPath, database: Database, connection: Connection) -> 
     path = os.path.realpath(os.path.expanduser(given))
     if any(_same(path, database.path + suffix) for suffix in ("", ".wal", ".lock", ".new", ".tmp")):
         raise ExportFailed(f"{path} belongs to the database that is being read. Name another path.")
-    remembered = [] if "snapshot" in read_meta(connection, database.path) else remembered_roots(connection)
+    remembered = [] if is_snapshot(connection) else remembered_roots(connection)
     for root in (*database.roots, *remembered, *default_roots()):
         if any(_same(str(place), root.path) for place in (path, *Path(path).parents)):
             raise ExportFailed(f"{path} is in the root {root.path}, which is never written to. Name a path outside it.")

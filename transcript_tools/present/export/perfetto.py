@@ -1,4 +1,8 @@
-"""Spans in the Trace Event format: a process for each session, and a track for each agent."""
+"""Spans in the Trace Event format: a process for each session, and a track for each agent.
+
+Transcripts count milliseconds and the format microseconds. The spare digits keep slices that meet
+apart, and give each end of a flow a moment that lies inside its own slice and no other.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, groupby
@@ -14,6 +18,8 @@ from transcript_tools.store.connection import Connection
 Event = dict[str, Any]
 
 _OPENING = b'{"otherData":{"generator":"transcript-tools"},"displayTimeUnit":"ms","traceEvents":['
+_LEAST = 2
+_MILLISECOND = 1000
 
 
 def write(connection: Connection, parameters: Mapping[str, object], path: str) -> None:
@@ -31,63 +37,56 @@ def is_export(path: str) -> bool:
 
 
 class _Process:
-    """One session. Slices on a track must nest, so an agent's parallel calls get further tracks below its own."""
+    """One session."""
 
     def __init__(self, numbers: Iterator[int]) -> None:
         self._numbers = numbers
         self._pid = next(numbers)
-        self._placed: dict[str, tuple[int, int]] = {}  # Where a flow from each span would start: track and time.
-        self._busy_until: dict[int, int] = {}  # The current agent's tracks.
+        self._inside: dict[str | None, tuple[int, int]] = {}  # A track and a moment for each span so far.
 
     def events(self, members: Iterable[Span]) -> Iterator[Event]:
-        agent = None
-        for span in members:
-            if span.kind == "session":
-                name = one_line(f"{span.session_id[:8]} {span.name or ''}")
+        for _, thread in groupby(members, lambda span: span.id if span.kind == "agent" else span.parent):
+            first = next(thread)
+            if first.kind == "session":
+                name = one_line(f"{first.session_id[:8]} {first.name or ''}")
                 yield {"ph": "M", "name": "process_name", "pid": self._pid, "args": {"name": name}}
-            elif span.kind == "agent":
-                agent = span
-                yield from self._agent(span)
-            elif agent and span.parent == agent.id:
-                yield from self._step(span, agent)
+            elif first.kind == "agent":
+                yield from self._agent(first, thread)  # noqa: B031 (The rest of the group.)
 
-    def _agent(self, span: Span) -> Iterator[Event]:
-        tid = next(self._numbers)
-        self._busy_until = {tid: span.start}
-        yield from self._track(tid, _label(span))
-        yield self._slice(span, tid)
-        if span.parent in self._placed:
-            source, spawned = self._placed[span.parent]
-            flow = {"cat": "delegation", "name": "spawn", "id": tid, "pid": self._pid}
+    def _agent(self, agent: Span, steps: Iterable[Span]) -> Iterator[Event]:
+        """Slices on a track must nest, so calls that overlap get further tracks below the agent's own."""
+        label = one_line(": ".join(filter(None, (agent.name, agent.details.get("description")))))
+        own = next(self._numbers)
+        yield from self._track(own, label)
+        source, spawned = self._inside.get(agent.parent, (None, 0))
+        start = max(agent.start, spawned) if spawned < agent.start + _MILLISECOND else agent.start
+        busy_until = {own: start + _LEAST}
+        for step in steps:
+            if step.kind == "prompt":
+                yield self._event(step, own, step.start) | {"ph": "i", "s": "t"}
+                continue
+            tid = next((tid for tid, until in busy_until.items() if until < step.start + _MILLISECOND), None)
+            if tid is None:
+                tid = next(self._numbers)
+                yield from self._track(tid, f"{label} (parallel)")
+            begin = max(step.start, busy_until.get(tid, 0))
+            busy_until[tid] = max(step.end, begin + _LEAST)
+            yield self._slice(step, tid, begin, busy_until[tid])
+        yield self._slice(agent, own, start, max(agent.end, busy_until[own]))
+        if source:
+            flow = {"cat": "delegation", "name": "spawn", "id": own, "pid": self._pid}
             yield flow | {"ph": "s", "tid": source, "ts": spawned}
-            yield flow | {"ph": "f", "tid": tid, "ts": max(span.start, spawned), "bp": "e"}
-
-    def _step(self, span: Span, agent: Span) -> Iterator[Event]:
-        own = next(iter(self._busy_until))
-        if span.kind == "prompt":
-            yield self._event(span, own) | {"ph": "i", "s": "t"}
-            return
-        free = (tid for tid, until in self._busy_until.items() if until <= span.start)
-        tid = next((tid for tid in free if tid != own or span.end <= agent.end), None)
-        if tid is None:
-            tid = next(self._numbers)
-            yield from self._track(tid, f"{_label(agent)} (parallel)")
-        self._busy_until[tid] = span.end
-        yield self._slice(span, tid)
+            yield flow | {"ph": "f", "tid": own, "ts": max(start + 1, spawned), "bp": "e"}
 
     def _track(self, tid: int, name: str) -> Iterator[Event]:
         about = {"ph": "M", "pid": self._pid, "tid": tid}
         yield about | {"name": "thread_name", "args": {"name": name}}
         yield about | {"name": "thread_sort_index", "args": {"sort_index": tid}}
 
-    def _slice(self, span: Span, tid: int) -> Event:
-        self._placed[span.id] = tid, span.start
-        return self._event(span, tid) | {"ph": "X", "dur": span.end - span.start}
+    def _slice(self, span: Span, tid: int, start: int, end: int) -> Event:
+        self._inside[span.id] = tid, start + 1
+        return self._event(span, tid, start) | {"ph": "X", "dur": end - start}
 
-    def _event(self, span: Span, tid: int) -> Event:
+    def _event(self, span: Span, tid: int, start: int) -> Event:
         name = one_line(span.name or span.kind)
-        return {"name": name, "cat": span.kind, "pid": self._pid, "tid": tid, "ts": span.start, "args": span.details}
-
-
-def _label(agent: Span) -> str:
-    return one_line(": ".join(filter(None, (agent.name, agent.details.get("description")))))
+        return {"name": name, "cat": span.kind, "pid": self._pid, "tid": tid, "ts": start, "args": span.details}

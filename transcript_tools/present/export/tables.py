@@ -56,7 +56,7 @@ def write_snapshot(connection: Connection, parameters: Mapping[str, object], pat
         snapshot.execute("CHECKPOINT")
 
 
-def is_snapshot(path: str) -> bool:
+def is_snapshot_export(path: str) -> bool:
     if os.path.exists(path + ".wal"):  # Another tool's changes, which would be replayed into the new file.
         return False
     try:

@@ -3,19 +3,23 @@
 -- Ids are digests of keys, so they are the same in every export. What has no time is left out.
 WITH
     -- No record marks a request's start. It follows the prompt or result that the turn answers.
-    requests AS (
-        SELECT session_id, agent_id, seq, if(lag(type = 'user') OVER thread, lag(ts) OVER thread, NULL) AS asked_at
+    lines AS (
+        SELECT
+            session_id, agent_id, seq, ts, role, turn_id,
+            -- A prompt that was queued carries the time when it was typed.
+            if(lag(type) OVER thread = 'user', greatest(lag(ts) OVER thread, lag(ts, 2) OVER thread), NULL) AS asked_at,
+            count(*) FILTER (type = 'user' OR turn_id IS NOT NULL) OVER thread AS stretch
         FROM events SEMI JOIN selected_agents USING (session_id, agent_id)
+        LEFT JOIN (SELECT session_id, agent_id, seq, turn_id FROM turns) USING (session_id, agent_id, seq)
         WHERE type IN ('user', 'assistant')
         WINDOW thread AS (PARTITION BY session_id, agent_id ORDER BY seq)
     ),
-    first_calls AS (SELECT turn_id, min(ts) AS called_at FROM tool_calls GROUP BY turn_id),
-    last_lines AS (
-        SELECT turn_id, max(e.ts) AS answered_at
-        FROM (FROM events SEMI JOIN selected_agents USING (session_id, agent_id) WHERE role IN ('reply', 'answer')) AS e
-        ASOF JOIN turns AS t ON e.session_id = t.session_id AND e.agent_id = t.agent_id AND e.seq >= t.seq
-        GROUP BY turn_id
+    -- A turn ends at its first call, or else with its last line.
+    requests AS (
+        SELECT min(turn_id) AS turn_id, min(asked_at) AS asked_at, max(ts) FILTER (role IN ('reply', 'answer')) AS answered_at
+        FROM lines GROUP BY session_id, agent_id, stretch
     ),
+    first_calls AS (SELECT turn_id, min(ts) AS called_at FROM tool_calls GROUP BY turn_id),
     spawns AS (
         SELECT a.session_id, a.agent_id, min(['call', turn_id, tool_use_id]) AS spawn
         FROM agents AS a JOIN tool_calls AS c
@@ -31,8 +35,7 @@ WITH
                 output_tokens: output_tokens, cache_read_tokens: cache_read_tokens,
                 cache_write_tokens: cache_write_tokens, usage_final: usage_final, cost_usd: cost_usd
             }) AS details
-        FROM selected_turns LEFT JOIN requests USING (session_id, agent_id, seq)
-        LEFT JOIN first_calls USING (turn_id) LEFT JOIN last_lines USING (turn_id)
+        FROM selected_turns LEFT JOIN requests USING (turn_id) LEFT JOIN first_calls USING (turn_id)
         UNION ALL
         SELECT
             'call', tool, session_id, agent_id, ['call', turn_id, tool_use_id],

@@ -1,0 +1,140 @@
+"""Redraws the session report when transcripts change. The database is open only during a refresh."""
+
+import os
+import shutil
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+
+import watchfiles
+
+from transcript_tools.cli import console
+from transcript_tools.cli.opening import database_of, opened, parameters_of
+from transcript_tools.cli.options import Selection, Source
+from transcript_tools.errors import DatabaseBusy, InvalidOption, NotFound
+from transcript_tools.present.grid import shorten
+from transcript_tools.present.session import session_screen
+from transcript_tools.present.text import one_line
+from transcript_tools.queries.runner import Rows, fetch
+from transcript_tools.queries.session import choose_session, session_parts
+from transcript_tools.read.files import is_url
+from transcript_tools.store.connection import Connection
+from transcript_tools.store.plan import remembered_roots
+from transcript_tools.store.snapshot import refuse_snapshot
+from transcript_tools.store.sync import Observer
+
+Parts = dict[str, Rows]
+
+_TICK_MS = 1000
+_QUIET = timedelta(minutes=10)
+_ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"  # Own screen, no cursor, no wrap.
+
+
+def follow(source: Source, selection: Selection) -> None:
+    """Runs until Ctrl-C. In a terminal, the last report stays; in a pipe, each new one is printed."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    database = database_of(source)
+    with opened(source, database, empty=True) as connection:
+        refuse_snapshot(connection, "watch")
+        roots = [root.path for root in database.roots or remembered_roots(connection)]
+        if all(map(is_url, roots)):
+            raise InvalidOption("Only local folders and files can be watched. Name one with --root.")
+        parameters_of(connection, selection)  # A wrong filter is an error, not something to wait out.
+        parts = next_report(connection, selection, None)
+    database.observer = Observer()  # Its messages would land in the middle of the report.
+    with _Display() as display, suppress(KeyboardInterrupt):
+        display.show(parts)
+        trouble = ""
+        for changed in changes(roots):
+            if changed or trouble:
+                try:
+                    with database.open(sync=True) as connection:
+                        parts, trouble = next_report(connection, selection, parts), ""
+                except DatabaseBusy as error:
+                    trouble = str(error)
+            display.show(parts, trouble)
+
+
+def next_report(connection: Connection, selection: Selection, shown: Parts | None) -> Parts | None:
+    """The report to show now. Two sessions that run side by side do not take turns on the screen:
+    the latest takes over only if it began later, or the one shown has long been quiet."""
+
+    def report(session_id: str) -> Parts:
+        return {name: fetch(connection, query) for name, query in session_parts(session_id).items()}
+
+    try:
+        latest = choose_session(connection, parameters_of(connection, selection))
+    except NotFound:
+        return None
+    current = shown["summary"].dicts()[0]["session_id"] if shown else latest
+    stays = connection.execute(
+        "FROM sessions AS old, sessions AS new WHERE old.session_id = ? AND new.session_id = ? "
+        "AND new.started_at <= old.started_at AND new.ended_at < old.ended_at + ?",
+        [current, latest, _QUIET],
+    ).fetchall()
+    return report(current if stays else latest)
+
+
+def changes(roots: list[str]) -> Iterator[bool]:
+    """About once a second, whether anything may have changed below the roots, which need not exist yet."""
+
+    def folders() -> set[str]:
+        return {root if os.path.isdir(root) else os.path.dirname(root) for root in roots if os.path.exists(root)}
+
+    def matters(_: watchfiles.Change, path: str) -> bool:
+        return ".json" in os.path.basename(path) or os.path.isdir(path)
+
+    while True:
+        if not (watched := folders()):
+            time.sleep(_TICK_MS / 1000)
+            yield False
+            continue
+        ticks = watchfiles.watch(
+            *watched,
+            watch_filter=matters,
+            debounce=_TICK_MS,
+            step=_TICK_MS // 4,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        for tick, found in enumerate(ticks):
+            yield bool(found) or not tick  # What was written before the watch began raised no event.
+            if folders() != watched:
+                break
+
+
+class _Display:
+    def __init__(self) -> None:
+        self._in_place = console.can_draw()
+        self._state: object = None
+        self._lines: list[str] = []
+
+    def __enter__(self) -> "_Display":
+        console.write(_ENTER * self._in_place)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._in_place:
+            console.write(_LEAVE)
+            console.write_lines(self._lines)
+
+    def show(self, parts: Parts | None, trouble: str = "") -> None:
+        size = shutil.get_terminal_size()
+        state = parts, trouble, size, time.time() // 60  # With time, a silent agent stops being "running".
+        if state == self._state:
+            return
+        screen, before, self._state = console.screen(), self._lines, state
+        self._lines = session_screen(screen, parts) if parts else ["Waiting for a session."]
+        if self._in_place:
+            shown = self._lines[: max(size.lines - 1, 0)]
+            hidden = f"{len(self._lines) - len(shown)} more lines below. " * (shown != self._lines)
+            status = shorten(one_line(trouble) or f"{hidden}Watching; Ctrl-C stops.", size.columns)
+            shown.append(screen.paint(status, "yellow" if trouble else "dim"))
+            console.write("\x1b[H" + "\n".join(f"\x1b[2K{line}" for line in shown) + "\x1b[J")
+        elif self._lines != before:
+            console.write_lines([*self._lines, ""])
+        elif trouble:
+            console.say(trouble)
