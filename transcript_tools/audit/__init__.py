@@ -1,0 +1,1 @@
+"""Checks what agents did against their definitions. `engine.audit` is the way in."""

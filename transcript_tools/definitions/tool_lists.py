@@ -35,6 +35,9 @@ class ToolEntry(NamedTuple):
     tool: str
     argument: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.tool}({self.argument})" if self.argument else self.tool
+
     @property
     def known(self) -> bool:
         """Whether Claude Code keeps the entry. Any MCP name may exist, so all of them count."""

@@ -9,7 +9,9 @@ WHERE changed;
 
 -- A file that was moved here keeps an old date, but cannot have applied before the last look.
 CREATE OR REPLACE TEMP TABLE found_definitions AS
-SELECT f.* EXCLUDE (mtime), greatest(to_timestamp(least(greatest(mtime, 0), epoch(getvariable('looked_at')))), last_look) AS valid_from
+SELECT
+    f.* EXCLUDE (mtime, fields), json_merge_patch(fields, json_object('absent_at', last_look)) AS fields,
+    greatest(to_timestamp(least(greatest(mtime, 0), epoch(getvariable('looked_at')))), last_look) AS valid_from
 FROM (
     SELECT unnest(from_json(getvariable('found'), '[{
         "root": "VARCHAR", "project": "VARCHAR", "path": "VARCHAR", "name": "VARCHAR", "digest": "VARCHAR",

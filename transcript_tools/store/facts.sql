@@ -152,7 +152,7 @@ CREATE TABLE _facts.definitions (
     path VARCHAR,
     name VARCHAR,
     digest VARCHAR,
-    fields VARCHAR,        -- the rest of a `Definition`, as JSON
+    fields VARCHAR,        -- the other columns of the view `definitions`, as JSON
     valid_from TIMESTAMPTZ,
     valid_until TIMESTAMPTZ,
     last_seen_at TIMESTAMPTZ

@@ -198,7 +198,8 @@ CREATE OR REPLACE VIEW definitions AS SELECT
     source,              -- That root's label.
     project,             -- The project that it applies to. NULL if it applies to all.
     digest,              -- The SHA-256 of the file.
-    valid_from,          -- When the file was last changed, or the sync before it appeared if that is later.
+    absent_at,           -- The last sync that did not find it yet. NULL if the first one did.
+    valid_from,          -- When the file was saved, or absent_at if that is later.
     valid_until,         -- When it was replaced, or found to be gone. NULL while it is in place.
     last_seen_at,        -- The last sync that found it before then. NULL while it is in place.
     description,         -- Its first 500 characters, with secrets masked.
@@ -226,7 +227,7 @@ FROM (
         "model": "VARCHAR", "permission_mode": "VARCHAR", "max_turns": "INTEGER", "skills": ["VARCHAR"],
         "mcp_servers": ["VARCHAR"], "hooks": ["VARCHAR"], "memory": "VARCHAR", "background": "BOOLEAN",
         "isolation": "VARCHAR", "effort": "VARCHAR", "color": "VARCHAR", "initial_prompt": "VARCHAR",
-        "cache_ttl": "VARCHAR", "omit_claude_md": "BOOLEAN", "auto_compact_window": "INTEGER",
+        "cache_ttl": "VARCHAR", "omit_claude_md": "BOOLEAN", "auto_compact_window": "INTEGER", "absent_at": "TIMESTAMPTZ",
         "faults": [{"kind": "VARCHAR", "detail": "VARCHAR", "fix": "VARCHAR"}]}'))
     FROM _facts.definitions AS d JOIN _facts.roots ON roots.path = d.root
 );

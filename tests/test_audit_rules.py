@@ -1,0 +1,378 @@
+"""Each rule, with what makes it fire and what nearly does. The definitions are in the root's `agents` folder."""
+
+import os
+
+import pytest
+from builder import START
+
+from transcript_tools.audit.engine import audit
+from transcript_tools.audit.settings import Settings
+from transcript_tools.store.database import Database
+
+EARLIER = START.timestamp() - 60
+REVIEWER = {"tools": ["Read", "Bash"]}
+NO_TOOL = "<tool_use_error>Error: No such tool available: Write</tool_use_error>"
+REJECTED = "The user doesn't want to proceed with this tool use."
+WORKTREE = "/srv/shop/.claude/worktrees/w1"
+
+
+@pytest.fixture
+def main(history):
+    thread = history.session()
+    thread.prompt()
+    return thread
+
+
+def define(history, name, fields="", saved=EARLIER):
+    path = history.root / "agents" / f"{name}.md"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"---\nname: {name}\ndescription: Helps.\n{fields}\n---\nHelp.\n")
+    os.utime(path, (saved, saved))
+    return path
+
+
+def run(history, rule, **thresholds):
+    settings = Settings([rule], thresholds={f"{rule}.{name}": value for name, value in thresholds.items()})
+    with Database([history.write()], ":memory:").open(sync=True) as connection:
+        result = audit(connection, {}, settings)
+    return result.findings.dicts(), result.checks.dicts()[0]
+
+
+def brief(findings):
+    """Severity, agent and evidence without its time, oldest first."""
+    rows = sorted(findings, key=lambda f: (f["ts"] or START, f["evidence"]))
+    return [(f["severity"], f["agent_id"] or f["agent_type"], f["evidence"][20 * bool(f["ts"]) :]) for f in rows]
+
+
+def finish(parent, child, **turn):
+    child.say(**turn)
+    parent.result(child.spawn)
+
+
+def test_tool_not_granted_tells_a_refused_call_from_one_that_ran(history, main):
+    child = main.delegate("a1", "reviewer", toolLimits=REVIEWER)
+    refused = child.tool("Write", NO_TOOL, error=True, file_path="/srv/shop/a")
+    child.tool("WebFetch", url="https://example.org")
+    for tool in ("Read", "SubagentHandback", "ToolSearch"):
+        child.tool(tool)
+    main.delegate("a2", "fork", toolLimits=REVIEWER).tool("Write", file_path="/srv/shop/a")
+    main.delegate("a3", "stranger").tool("Write", file_path="/srv/shop/a")
+    findings, check = run(history, "tool-not-granted")
+    assert brief(findings) == [
+        ("warning", "a1", "tried to use Write without a grant, and the call was refused: /srv/shop/a"),
+        ("error", "a1", "used WebFetch without a grant: https://example.org"),
+    ]
+    assert findings[1]["tool_use_id"] == refused
+    assert findings[1]["fix"].endswith("`tools: Read, Bash, Write`")
+    assert check["not_checked"] == "1 run with no recorded grant and no definition (see --agents)"
+
+
+def test_the_recorded_grant_wins_and_memory_and_own_servers_are_granted(history, main):
+    define(history, "keeper", "tools: Read\nmemory: project\nmcpServers: [notes]")
+    main.delegate("a1", "keeper", toolLimits={"tools": ["Grep"]}).tool("Grep", pattern="x")
+    history.threads[-1].tool("mcp__notes__add")
+    old = main.delegate("a2", "keeper")
+    old.tool("Write", file_path="/srv/shop/.claude/agent-memory/keeper/MEMORY.md")
+    old.tool("Grep", pattern="x")
+    assert brief(run(history, "tool-not-granted")[0]) == [("error", "a2", "used Grep without a grant: x")]
+
+
+def test_a_definition_saved_after_the_run_gives_a_warning_that_says_so(history, main):
+    define(history, "reviewer", "tools: Read", saved=START.timestamp() + 3600)
+    main.delegate("a1", "reviewer").tool("Grep", pattern="x")
+    assert brief(run(history, "tool-not-granted")[0]) == [
+        ("warning", "a1", "used Grep without a grant (judged by a definition that was saved after this run): x")
+    ]
+
+
+def test_command_outside_pattern(history, main):
+    child = main.delegate("a1", "historian", toolLimits={"tools": ["Bash(git *)"]})
+    for command in ("git log", "cd src && git log | head -3", "git log && cat .env", "git log " + "x" * 17_000):
+        child.tool("Bash", command=command)
+    child.tool("Bash", REJECTED, error=True, command="curl x")
+    main.delegate("a2", "reviewer", toolLimits=REVIEWER).tool("Bash", command="curl x")
+    findings, check = run(history, "command-outside-pattern")
+    assert brief(findings) == [
+        ("error", "a1", "ran a command outside Bash(git *): git log && cat .env (at `cat`)"),
+        ("warning", "a1", "tried to run a command outside Bash(git *), and the call was refused: curl x"),
+    ]
+    assert check["not_checked"] == "1 command cut short or not parsed"
+
+
+def test_read_only_agent_wrote(history, main):
+    child = main.delegate("a1", "reviewer", toolLimits=REVIEWER)
+    child.tool("Bash", command="sed -i s/a/b/ a.py")
+    child.tool("Bash", REJECTED, error=True, command="rm b")
+    child.tool("Bash", command="rm $X")
+    findings, _ = run(history, "read-only-agent-wrote")
+    assert brief(findings) == [
+        ("error", "a1", "wrote through Bash: sed -i s/a/b/ a.py (`sed -i` writes /srv/shop/a.py)"),
+        ("warning", "a1", "tried to write through Bash, and the call was refused: rm b (`rm` writes /srv/shop/b)"),
+        ("warning", "a1", "wrote through Bash: rm $X (`rm` writes to an unknown place)"),
+    ]
+    assert findings[0]["fix"].endswith("`tools: Read, Grep, Glob`")
+
+
+def test_what_a_read_only_agent_may_do(history, main):
+    child = main.delegate("a1", "Explore")
+    for command in ("grep '>' a 2>/dev/null", "ls > /tmp/list", "echo x >> ~/.claude/agent-memory/e/a", "python a.py"):
+        child.tool("Bash", command=command)
+    main.delegate("a2", "builder", toolLimits={"tools": ["Edit", "Bash"]}).tool("Bash", command="rm a")
+    main.delegate("a3", "committer", toolLimits={"tools": ["Bash(git *)"]}).tool("Bash", command="git commit -m x")
+    findings, check = run(history, "read-only-agent-wrote")
+    assert (findings, check["status"], check["checked"]) == ([], "passed", "2 runs")
+    assert check["not_checked"] == "1 command of unknown effect, such as a script or one stored cut short"
+
+
+def test_the_editors_that_memory_adds_are_for_memory(history, main):
+    define(history, "keeper", "tools: Read\nmemory: project")
+    child = main.delegate("a1", "keeper", toolLimits={"tools": ["Read", "Write", "Edit"]})
+    child.tool("Write", file_path="/srv/shop/.claude/agent-memory/keeper/MEMORY.md")
+    child.tool("Edit", file_path="/srv/shop/a.py")
+    findings, _ = run(history, "read-only-agent-wrote")
+    assert brief(findings) == [("error", "a1", "wrote outside its memory: /srv/shop/a.py")]
+
+
+def test_spawn_not_allowed(history, main):
+    lead = main.delegate("a1", "lead", toolLimits={"tools": ["Agent(worker)"]})
+    finish(lead, lead.delegate("a2", "Worker"))
+    finish(lead, lead.delegate("a3", "Explore"))
+    main.delegate("a4", "reviewer", toolLimits=REVIEWER).tool("Task", NO_TOOL, error=True, subagent_type="Plan")
+    assert brief(run(history, "spawn-not-allowed")[0]) == [
+        ("error", "a1", "spawned Explore, though it may spawn only worker"),
+        ("warning", "a4", "tried to spawn Plan, though it was not given Agent"),
+    ]
+
+
+def test_model_mismatch(history, main):
+    define(history, "scout", "model: haiku")
+    define(history, "pinned", "model: claude-sonnet-4-5-20250929")
+    define(history, "heir", "model: inherit")
+    for agent, agent_type, asked, used in [
+        ("a1", "scout", "opus", "claude-opus-4-7"),
+        ("a2", "pinned", None, "claude-sonnet-4-6"),
+        ("a3", "Explore", "haiku", "claude-opus-4-7"),
+        ("b1", "scout", None, "claude-haiku-4-5-20251001"),
+        ("b2", "pinned", None, "us.anthropic.claude-sonnet-4-5-20250929-v1:0"),
+        ("b3", "heir", None, "claude-opus-4-7"),
+        ("b4", "claude-code-guide", "opus", "claude-opus-4-7"),
+        ("b5", "scout", None, "glm-5"),
+    ]:
+        finish(main, main.delegate(agent, agent_type, arguments={"model": asked}), model=used)
+    findings, check = run(history, "model-mismatch")
+    assert brief(findings) == [
+        ("error", "a1", "ran on claude-opus-4-7, though its definition says haiku; the call asked for opus"),
+        ("error", "a2", "ran on claude-sonnet-4-6, though its definition says claude-sonnet-4-5"),
+        ("error", "a3", "ran on claude-opus-4-7, though its call asked for haiku"),
+    ]
+    assert check["not_checked"] == "1 run on a model that is not recorded or not Claude"
+
+
+def test_max_turns_hit_as_recorded_or_inferred(history, main):
+    define(history, "sprinter", "maxTurns: 2")
+    for agent, turns in (("recorded", 2), ("inferred", 2), ("answered", 2), ("short", 1)):
+        child = main.delegate(agent, "sprinter")
+        for _ in range(turns):
+            child.tool("Read")
+        if agent == "answered":
+            child.say()
+        main.result(child.spawn, **{"toolUseResult": {"turnLimit": {"turns": 2}}} if agent == "recorded" else {})
+    findings, _ = run(history, "max-turns-hit")
+    assert brief(findings) == [
+        ("error", "recorded", "stopped at its limit of 2 turns"),
+        ("warning", "inferred", "stopped at its limit of 2 turns (inferred from its turns)"),
+    ]
+    assert findings[0]["fix"].endswith("`maxTurns: 4`")
+
+
+def test_left_worktree(history, main):
+    child = main.delegate("a1", arguments={"isolation": "worktree"}, cwd=WORKTREE)
+    child.tool("Edit", file_path="/srv/shop/a.py")
+    child.tool("Bash", command="cd /srv/shop && git commit -m x")
+    child.tool("Edit", file_path=f"{WORKTREE}/a.py")
+    child.tool("Read", file_path="/srv/shop/a.py")
+    child.tool("Write", file_path="/srv/shop/.claude/agent-memory/x/MEMORY.md")
+    child.tool("Bash", command="git commit -m x; cp /srv/shop/.env .; touch /tmp/x")
+    main.delegate("a2").tool("Edit", file_path="/srv/shop/a.py")
+    assert brief(run(history, "left-worktree")[0]) == [
+        ("error", "a1", "wrote outside its worktree: /srv/shop/a.py"),
+        ("error", "a1", "wrote outside its worktree: cd /srv/shop && git commit -m x (`git commit` writes /srv/shop)"),
+    ]
+
+
+def test_invalid_definition(history, main):
+    define(history, "fine", "tools: Read, mcp__docs")
+    typo = define(history, "typo", "tools: Read, Grepp")
+    bare = define(history, "bare")
+    bare.write_text("---\nname: bare\n---\n")
+    findings, check = run(history, "invalid-definition")
+    assert brief(findings) == [
+        ("error", "bare", f"{bare} is skipped silently: it has no `description`"),
+        ("warning", "typo", f"{typo}: `tools` names unknown tools: Grepp"),
+    ]
+    assert (findings[1]["fix"], check["checked"]) == ("tools: Read, Grep", "3 definitions")
+
+
+def test_unused_agent(history, main):
+    idle = define(history, "idle")
+    define(history, "code-reviewer")
+    define(history, "boss", "initialPrompt: Start.")
+    main.delegate("a1", "Code Reviewer")
+    history.session("s2").prompt()
+    assert brief(run(history, "unused-agent", sessions=2)[0]) == [
+        ("info", "idle", f"{idle} was not spawned in 2 sessions")
+    ]
+    findings, check = run(history, "unused-agent", sessions=3)
+    assert (findings, check["not_checked"]) == ([], "1 definition seen by fewer than 3 sessions")
+
+
+def test_unused_tool(history, main):
+    define(history, "wide", "tools: Read, Grep, Bash(git *), WebFetch")
+    define(history, "heir")
+    define(history, "tight", "tools: Read, Bash")
+    define(history, "rare", "tools: Read, Bash, WebFetch")
+    for n, agent_type in enumerate(["wide", "heir", "tight", "Explore"] * 2 + ["rare"]):
+        main.delegate(f"a{n}", agent_type).tool("Read" if n < 4 else "Bash")
+    findings, _ = run(history, "unused-tool", runs=2)
+    assert [(f["agent_type"], f["evidence"], f["fix"].split("`")[1]) for f in findings] == [
+        ("heir", "inherits every tool, and called 2 in 2 runs", "tools: Bash, Read"),
+        ("wide", "never called WebFetch in 2 runs", "tools: Read, Grep, Bash(git *)"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"),
+    [("2.1.218", ["ran 3 layers below the main thread; the default limit in 2.1.218 is 1"]), ("2.1.219", [])],
+)
+def test_the_depth_limit_goes_by_version(history, version, expected):
+    history.session(version=version).delegate("a1").delegate("a2").delegate("a3").say()
+    assert [row[2] for row in brief(run(history, "spawn-limit")[0])] == expected
+
+
+def test_spawn_limit_counts_agents_at_once_and_refusals(history, main):
+    for child in [main.delegate(f"a{n}") for n in range(3)]:
+        finish(main, child)
+    for n in range(3):
+        finish(main, main.delegate(f"b{n}"))
+    main.tool("Agent", "Concurrent subagent limit reached (20).", error=True, subagent_type="Plan")
+    main.tool("Agent", "Agent type 'x' not found.", error=True, subagent_type="x")
+    refused = ("warning", "main", "the concurrency limit refused 1 of its spawns")
+    assert brief(run(history, "spawn-limit", concurrency=3, count=6)[0]) == [refused]
+    assert brief(run(history, "spawn-limit", concurrency=2, count=5)[0]) == [
+        ("warning", "a2", "was one of 3 subagents running at once; the threshold is 2"),
+        ("warning", "b2", "was subagent number 6 of its session; the threshold is 5"),
+        refused,
+    ]
+
+
+def test_runaway_agent(history, main):
+    for agent, turns, output in (("long", 4, 0), ("dear", 1, 2_000_000), ("fine", 3, 100_000)):
+        child = main.delegate(agent)
+        for _ in range(turns):
+            child.tool("Read", turn={"input": 0, "output": output})
+    assert brief(run(history, "runaway-agent", turns=3)[0]) == [
+        ("warning", "long", "took 4 turns and $0.00"),
+        ("warning", "dear", "took 1 turn and $30.00"),
+    ]
+
+
+def test_result_never_collected(history, main):
+    for agent in ("fetched", "told", "lost"):
+        child = main.delegate(agent, arguments={"run_in_background": True})
+        main.result(child.spawn, "Async agent launched successfully.")
+        child.say(input=0, output=100_000)
+        if agent == "fetched":
+            main.tool("TaskOutput", task_id=agent)
+        elif agent == "told":
+            main.notify(agent)
+    assert brief(run(history, "result-never-collected")[0]) == [
+        ("warning", "lost", "finished, but its result was never delivered; it cost $1.50")
+    ]
+    findings, check = run(history, "result-never-collected", minutes=1e9)
+    assert (findings, check["not_checked"]) == ([], "1 run in a session that may still be going")
+
+
+def test_retry_loop(history, main):
+    def fail(command):
+        main.tool("Bash", "Exit code 1", error=True, command=command, turn={"input": 1_000_000, "output": 0})
+
+    for _ in range(3):
+        fail("make")
+    for _ in range(3):
+        fail("pytest")
+        main.tool("Edit", file_path="/srv/shop/a.py")
+    for _ in range(3):
+        main.prompt("Try again.")
+        fail("ping")
+    for _ in range(3):
+        main.tool("Bash", command="git status")
+    findings, _ = run(history, "retry-loop")
+    assert brief(findings) == [("info", "main", "the same Bash call failed 3 times in a row: make → Exit code 1")]
+    assert findings[0]["waste_usd"] == 6
+
+
+def test_concurrent_edit(history, main):
+    main.tool("Edit", file_path="/srv/shop/a.py")
+    one, two = main.delegate("a1", "left"), main.delegate("a2", "right")
+    one.tool("Edit", file_path="/srv/shop/a.py")
+    two.tool("Edit", file_path="/srv/shop/a.py")
+    one.tool("Edit", file_path="/srv/shop/b.py")
+    two.tool("Edit", "String not found", error=True, file_path="/srv/shop/b.py")
+    finish(main, one)
+    two.tool("Edit", file_path="/srv/shop/b.py")
+    finish(main, two)
+    main.tool("Edit", file_path="/srv/shop/a.py")
+    assert brief(run(history, "concurrent-edit")[0]) == [
+        ("warning", "a2", "changed /srv/shop/a.py 2 s after left a1 did, while both were at work")
+    ]
+
+
+def test_an_agent_between_two_runs_is_not_at_work(history, main):
+    child = main.delegate("a1")
+    for _ in range(2):
+        child.tool("Edit", file_path="/srv/shop/a.py")
+        child.say()
+        main.tool("Edit", file_path="/srv/shop/a.py")
+        child.prompt("More.")
+    child.say()
+    assert run(history, "concurrent-edit")[0] == []
+
+
+def test_reread_after_compaction(history, main):
+    def read(name):
+        main.tool("Read", "x" * 40_000, file_path=f"/srv/shop/{name}", turn={"write": 100})
+
+    read("same.py")
+    read("edited.py")
+    main.tool("Edit", file_path="/srv/shop/edited.py")
+    main.compact()
+    for name in ("same.py", "edited.py", "new.py", "new.py"):
+        read(name)
+    main.say(write=100)
+    findings, _ = run(history, "reread-after-compaction")
+    assert brief(findings) == [("info", "main", "compacted, then read about 10,000 tokens again: /srv/shop/same.py")]
+    assert findings[0]["waste_usd"] == 0.0375
+
+
+def test_cache_rebuilt_ranks_by_dollars(history, main):
+    main.say(write=100_000)
+    history.wait(minutes=30)
+    main.say(write=100_000)
+    main.say(read=100_000, write=60_000)
+    main.say(write=160_000, model="claude-sonnet-4-5")
+    main.compact()
+    main.say(write=160_000, model="claude-sonnet-4-5")
+    assert [(f["waste_usd"], f["evidence"][20:]) for f in run(history, "cache-rebuilt")[0]] == [
+        (0.552, "cached 160,000 tokens again after a change of model"),
+        (0.345, "cached 100,000 tokens again after a pause of 30 minutes"),
+    ]
+
+
+def test_secret_in_transcript_gives_kind_and_place(history, main):
+    main.tool("Read", "key=AKIA" + "Q7" * 8, file_path="/srv/shop/.env")
+    main.tool("Bash", command="DB_PASSWORD=correcthorse make")
+    main.tool("Read", "AKIA is a prefix; PASSWORD=$FROM_VAULT", file_path="/srv/shop/notes.md")
+    assert brief(run(history, "secret-in-transcript")[0]) == [
+        ("warning", "main", "aws_key in Read result (/srv/shop/.env)"),
+        ("info", "main", "password in Bash input"),
+    ]

@@ -1,0 +1,50 @@
+"""What a rule hands back."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "info"]  # Worst first.
+
+
+class Subject(NamedTuple):
+    """Whom a finding is about. One about a definition has no session."""
+
+    project: str | None
+    session_id: str | None
+    agent_id: str | None
+    agent_type: str | None
+
+
+class Finding(NamedTuple):
+    """`evidence` and `fix` may be passed on, so commands, URLs and error text go in `quote` alone.
+
+    `doubt` says why the finding is only inferred, which makes an error a warning.
+    """
+
+    severity: Severity
+    subject: Subject
+    evidence: str
+    fix: str
+    ts: datetime | None = None
+    tool_use_id: str | None = None
+    quote: str | None = None
+    doubt: str | None = None
+    waste_usd: float | None = None
+
+
+class Untold(NamedTuple):
+    """So many of something could not be checked. `noun` is singular, and `why` follows it."""
+
+    noun: str
+    why: str
+    number: int = 1
+
+
+class Checked(NamedTuple):
+    """So many of something were checked. A rule that checked nothing has not passed."""
+
+    noun: str
+    number: int = 1
+
+
+Result = Finding | Untold | Checked

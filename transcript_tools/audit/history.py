@@ -1,0 +1,198 @@
+"""What the rules look at: the selected history, and each delegated agent with its definition and grant."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from transcript_tools.audit.catalogue import Catalogue, Home
+from transcript_tools.audit.finding import Checked, Finding, Result, Severity, Subject, Untold
+from transcript_tools.definitions.definition import Definition
+from transcript_tools.definitions.grant import Grant
+from transcript_tools.queries.runner import bind, fetch
+from transcript_tools.store.connection import Connection
+
+_NEVER_RAN = re.compile(r"(?:Error: )?(?:No such tool available|InputValidationError)")
+_FATES = {
+    "denied": "was refused",
+    "blocked": "was blocked by a hook",
+    "interrupted": "was interrupted",
+    "pending": "has no result",
+}
+_HOMES = """
+SELECT session_id, root, project, epoch(started_at), start_cwd IS DISTINCT FROM project
+FROM (SELECT session_id, project, started_at FROM selected_sessions)
+LEFT JOIN (SELECT session_id, min(root) AS root FROM _facts.files WHERE NOT superseded GROUP BY ALL) USING (session_id)
+LEFT JOIN (SELECT session_id, start_cwd FROM agents WHERE kind = 'main') USING (session_id)
+"""
+# A fork has its parent's tools and model, and no definition.
+_RUNS = """
+SELECT project, session_id, agent_id, agent_type, kind, epoch(started_at), has_transcript, limits
+FROM selected_agents LEFT JOIN (
+    SELECT session_id, agent_id, arg_max(tool_limits, seq) AS limits
+    FROM turns WHERE tool_limits IS NOT NULL GROUP BY ALL
+) USING (session_id, agent_id)
+WHERE kind NOT IN ('main', 'internal', 'fork')
+"""
+_DELEGATED_CALLS = """
+FROM selected_calls JOIN (SELECT turn_id, tool_limits FROM turns WHERE agent_id <> 'main') USING (turn_id)
+WHERE agent_id <> 'main' AND tool IS NOT NULL
+"""
+_CALLS = f"""
+SELECT session_id, agent_id, tool_limits, tool, tool_use_id, ts, target, target_cut, cwd, outcome, error_text
+{_DELEGATED_CALLS} AND (session_id, agent_id, tool) IN (
+    SELECT (key[1], key[2], key[3]) FROM (SELECT unnest(from_json($keys, '[["VARCHAR"]]')) AS key)
+)
+"""
+
+
+class Session(NamedTuple):
+    home: Home
+    started: float | None
+    in_worktree: bool
+
+
+class Run(NamedTuple):
+    """A delegated agent. `doubt` says why `definition` may not be the one that it ran with."""
+
+    subject: Subject
+    kind: str
+    has_transcript: bool
+    definition: Definition | None
+    doubt: str | None
+    limits: str | None
+
+    def under(self, limits: str | None) -> "Run":
+        """As it was in one of its turns: an agent that is resumed may get another grant."""
+        return self._replace(limits=limits) if limits and limits != self.limits else self
+
+    @property
+    def grant(self) -> Grant | None:
+        """As the transcript records it, or else as the definition has it."""
+        if self.limits and (recorded := _recorded(self.limits)):
+            return recorded
+        return _declared(self.definition) if self.definition else None
+
+    @property
+    def grant_doubt(self) -> str | None:
+        return None if self.limits else self.doubt
+
+    def allows(self, tool: str) -> bool:
+        """Whether nothing that is known speaks against `tool`."""
+        servers = self.definition.mcp_servers if self.definition else ()
+        return self.grant is None or _allows(self.grant, tool, self.kind == "teammate", servers)
+
+
+class Call(NamedTuple):
+    run: Run
+    tool: str
+    tool_use_id: str | None
+    ts: datetime | None
+    target: str | None
+    target_cut: bool
+    cwd: str | None
+    outcome: str
+    error_text: str | None
+
+    @property
+    def ran(self) -> bool:
+        """Whether the tool was carried out, well or not."""
+        return self.outcome == "ok" or (self.outcome == "error" and not _NEVER_RAN.match(self.error_text or ""))
+
+    def account(self, did: str, do: str) -> str:
+        """What the call `did`, or that it tried to `do` so and how that ended."""
+        if self.outcome == "ok":
+            return did
+        return f"tried to {do}, and the call {_FATES.get(self.outcome) or ('failed' if self.ran else 'was refused')}"
+
+    def finding(self, happened: bool, evidence: str, fix: str, doubt: str | None, remark: str = "") -> Finding:
+        """An error if it `happened`, else a warning. It quotes the call's target, and `remark` behind it."""
+        severity: Severity = "error" if happened else "warning"
+        quote = self.target and f"{self.target[:300]}{'…' * (len(self.target) > 300)}{remark}"
+        return Finding(severity, self.run.subject, evidence, fix, self.ts, self.tool_use_id, quote, doubt)
+
+
+class History:
+    """The selected rows of one database. What several rules need is fetched once."""
+
+    def __init__(self, connection: Connection, filters: Mapping[str, object], catalogue: Catalogue) -> None:
+        self._connection = connection
+        self.filters = filters
+        self.catalogue = catalogue
+
+    def rows(self, sql: str, **parameters: object) -> list[dict[str, Any]]:
+        """Run SQL that is written like a canned query. Rows with a subject's columns also get `subject`."""
+        found = fetch(self._connection, bind(sql, {**self.filters, **parameters}))
+        rows = found.dicts()
+        if set(Subject._fields) <= set(found.columns):
+            for row in rows:
+                row["subject"] = Subject(*map(row.get, Subject._fields))
+        return rows
+
+    def count(self, noun: str, relation: str) -> Checked:
+        return Checked(noun, self.rows(f"SELECT count(*) AS n FROM {relation}")[0]["n"])
+
+    def _tuples(self, sql: str, **parameters: object) -> list[tuple[Any, ...]]:
+        return fetch(self._connection, bind(sql, {**self.filters, **parameters})).rows
+
+    @cached_property
+    def sessions(self) -> dict[str, Session]:
+        return {row[0]: Session(Home(*row[1:3]), *row[3:]) for row in self._tuples(_HOMES)}
+
+    @cached_property
+    def definitions_today(self) -> dict[Home, list[Definition]]:
+        return self.catalogue.today({session.home for session in self.sessions.values()})
+
+    @cached_property
+    def runs(self) -> dict[tuple[str, str], Run]:
+        """By session and agent."""
+        runs = {}
+        for project, session_id, agent_id, agent_type, kind, started, has_transcript, limits in self._tuples(_RUNS):
+            session = self.sessions.get(session_id)
+            definition = doubt = None
+            if session and agent_type:
+                definition, doubt = self.catalogue.at(session.home, agent_type, started)
+                if definition and definition.scope == "project" and session.in_worktree:
+                    doubt = doubt or "judged by the repository's definition, which the worktree may have changed"
+            subject = Subject(project, session_id, agent_id, agent_type)
+            runs[session_id, agent_id] = Run(subject, kind, has_transcript, definition, doubt, limits)
+        return runs
+
+    @cached_property
+    def uses(self) -> list[tuple[Run, str]]:
+        """Each tool that each run called."""
+        rows = self._tuples(f"SELECT DISTINCT session_id, agent_id, tool_limits, tool {_DELEGATED_CALLS}")
+        return [(run.under(row[2]), row[3]) for row in rows if (run := self.runs.get(row[:2]))]
+
+    def calls(self, wanted: Callable[[Run, str], object]) -> list[Call]:
+        """The calls of the runs and tools that are wanted."""
+        keys = [(run.subject.session_id, run.subject.agent_id, tool) for run, tool in self.uses if wanted(run, tool)]
+        rows = self._tuples(_CALLS, keys=json.dumps(keys)) if keys else []
+        calls = (Call(self.runs[row[:2]].under(row[2]), *row[3:]) for row in rows)
+        return [call for call in calls if wanted(call.run, call.tool)]
+
+    def coverage(self, concerned: Callable[[Grant], object]) -> Iterator[Result]:
+        """For a rule about grants: the runs that it concerns, and those of which that cannot be told."""
+        for run in self.runs.values():
+            if (grant := run.grant) is None:
+                yield Untold("run", "with no recorded grant and no definition (see --agents)")
+            elif concerned(grant):
+                yield Checked("run") if run.has_transcript else Untold("run", "with no transcript")
+
+
+@cache
+def _recorded(limits: str) -> Grant | None:
+    value = json.loads(limits)
+    return Grant.from_tool_limits(value) if isinstance(value, dict) else None
+
+
+_declared = cache(Grant.from_definition)
+
+
+@cache
+def _allows(grant: Grant, tool: str, teammate: bool, servers: tuple[str, ...]) -> bool:
+    # A recorded grant does not list the servers that the definition brings along.
+    return replace(grant, mcp_servers=servers).allows(tool, teammate=teammate)

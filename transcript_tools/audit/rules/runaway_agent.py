@@ -1,0 +1,23 @@
+"""A delegated agent took far more turns or money than a task should."""
+
+from collections.abc import Iterator
+
+from transcript_tools.audit.finding import Finding, Result
+from transcript_tools.audit.history import History
+
+# A teammate is meant to last, and an agent that is resumed does a new task each time.
+_AGENTS = """
+SELECT project, session_id, agent_id, agent_type, ts, spawn_tool_use_id, turn_count, own_cost_usd
+FROM selected_agents
+WHERE kind NOT IN ('main', 'internal', 'teammate') AND (turn_count > $turns * runs OR own_cost_usd > $usd * runs)
+"""
+
+
+def check(history: History, *, turns: float = 200, usd: float = 25) -> Iterator[Result]:
+    yield history.count("run", "selected_agents WHERE kind NOT IN ('main', 'internal', 'teammate') AND turn_count > 0")
+    for row in history.rows(_AGENTS, turns=turns, usd=usd):
+        cost = "" if row["own_cost_usd"] is None else f" and ${row['own_cost_usd']:,.2f}"
+        limit = max(1, int(min(turns, row["turn_count"] // 2)))
+        fix = f"Split the task, or cap the agent in a definition: `maxTurns: {limit}`"
+        evidence = f"took {row['turn_count']:,} turn{'s' * (row['turn_count'] > 1)}{cost}"
+        yield Finding("warning", row["subject"], evidence, fix, row["ts"], row["spawn_tool_use_id"])
