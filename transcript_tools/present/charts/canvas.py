@@ -105,7 +105,7 @@ class Canvas:
     def write(self, x: float, y: float, text: str, dx: float = 0, dy: float = 0, **style: Any) -> Text:
         """Text at a place in the data, moved by some points. It takes no part in the layout."""
         moved = offset_copy(style.pop("transform", self.ax.transData), self.figure, dx, dy, "points")
-        defaults: Style = {"fontsize": SIZE, "color": self.theme.ink, "va": "center", "in_layout": False}
+        defaults: Style = {"fontsize": SIZE, "color": self.theme.ink, "va": "center_baseline", "in_layout": False}
         return self.ax.text(x, y, text, transform=moved, **defaults | style)
 
     def room(self) -> tuple[float, float]:

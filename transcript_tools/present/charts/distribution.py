@@ -44,7 +44,7 @@ def distribution(
         xs = [values[i * (len(values) - 1) // max(dots - 1, 1)] for i in range(dots)]
         ys = [y + ((i * _GOLDEN + 0.5) % 1 - 0.5) * 0.52 for i in range(dots)]
         ax.plot(xs, ys, linestyle="none", alpha=0.85 if dots < 30 else 0.5, zorder=3, **dot)
-        ax.plot([median(values)], [y], markersize=18, label="median", **bar)
+        ax.plot([median(values)], [y], markersize=18, label="median", zorder=4, **bar)
         text = f"median {median(values):,g} · {plural(len(values), 'agent')}"
         canvas.write(1, y, text, 8, transform=ax.get_yaxis_transform(), color=canvas.theme.muted, in_layout=True)
 

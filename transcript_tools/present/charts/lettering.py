@@ -1,5 +1,6 @@
 """Measures text, and cuts it to fit. Lengths are in points."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,10 +30,19 @@ def families() -> list[str]:
 
 @contextmanager
 def any_script() -> Iterator[None]:
-    """A character that no font has is drawn as a box, without a warning for each."""
+    """Without warnings, a character that no font has is drawn as a box, and a font that has no bold stays regular."""
+
+    def matters(record: logging.LogRecord) -> bool:
+        return "font weight" not in record.getMessage()
+
+    log = logging.getLogger("matplotlib.font_manager")
+    log.addFilter(matters)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
-        yield
+        try:
+            yield
+        finally:
+            log.removeFilter(matters)
 
 
 @lru_cache(4096)

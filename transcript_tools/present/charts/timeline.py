@@ -65,11 +65,12 @@ def timeline(
     ticks = clock.ticks(across)
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.xaxis.grid(True, color=canvas.theme.grid, linewidth=0.7)
+    ax.yaxis.grid(True, color=canvas.theme.grid, linewidth=0.8, linestyle=":")
     _draw_lanes(canvas, lanes, lane_of, clock, across)
     _draw_pauses(canvas, clock, across, down)
     for label, style in looks.items():
         style["markersize"] = max(
-            min(style["markersize"], down / len(lanes) * 0.55), 1.5 if label == "tool call" else 4
+            min(style["markersize"], down / len(lanes) * 0.55), 1.5 if label == "tool call" else 6.5
         )
         lift = -0.36 if label == "prompt" else 0
         xs, ys = zip(*sorted(places[label]), strict=True)

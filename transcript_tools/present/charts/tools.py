@@ -84,7 +84,7 @@ def tools_by_agent(
     canvas.rows(_names(canvas, shown))
     labels = [name(kind, 110) for kind in types]
     slanted = max(map(width, labels)) + 6 > canvas.room()[0] / len(types)
-    slant: Style = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant: Style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(len(types)), labels, color=canvas.theme.ink, **slant)
     canvas.axis("x", "Agent type" + _only(len(types), len(by_type)))
     canvas.heading(title, f"Calls, shaded by their share of the type's calls{_only(len(shown), len(by_tool))}")
