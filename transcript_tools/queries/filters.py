@@ -2,7 +2,7 @@
 
 import os
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import duckdb
@@ -13,6 +13,17 @@ from transcript_tools.store.connection import Connection
 Moment = str | date | datetime
 _AGO = re.compile(r"(\d{1,4})([hdw])")
 _DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
+# Where clocks go back from 01:00, midnight comes twice and DuckDB takes the second. The instant after
+# the previous day's last is then the earlier one.
+_DAY_BOUNDS = """
+SELECT make_timestamptz(min(start)), make_timestamptz(max(start) - 1)
+FROM (
+    SELECT least(
+        epoch_us(midnight::TIMESTAMPTZ), epoch_us((midnight - INTERVAL 1 SECOND)::TIMESTAMPTZ) + 1000000
+    ) AS start
+    FROM (SELECT unnest([$1::DATE, $1::DATE + 1])::TIMESTAMP AS midnight)
+)
+"""
 
 
 class Filters(NamedTuple):
@@ -63,13 +74,10 @@ def span(connection: Connection, moment: Moment) -> tuple[datetime, datetime]:
     if isinstance(moment, str):
         moment = _parse(connection, moment.strip().lower())
     if isinstance(moment, datetime):
-        bounds = [moment, moment + timedelta(microseconds=1)]
-    else:
-        bounds = [datetime.combine(moment + timedelta(days), time()) for days in (0, 1)]
-    first, after = connection.execute(
-        "SELECT ?::TIMESTAMPTZ, ?::TIMESTAMPTZ - INTERVAL 1 MICROSECOND", bounds
-    ).fetchall()[0]
-    return first, after
+        instant: datetime = connection.execute("SELECT ?::TIMESTAMPTZ", [moment]).fetchall()[0][0]
+        return instant, instant
+    first, last = connection.execute(_DAY_BOUNDS, [moment]).fetchall()[0]
+    return first, last
 
 
 def _parse(connection: Connection, text: str) -> date | datetime:

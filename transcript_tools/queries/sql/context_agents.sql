@@ -1,0 +1,15 @@
+-- The agents' contexts at a glance, the largest first. $agent narrows it to one agent id.
+SELECT
+    session_id, title, project, agent_id, agent_type, description, main_model AS "model",
+    count(turn_id) AS turn_count,
+    arg_min(nullif(context_tokens, 0), seq) AS first_context_tokens,
+    max(nullif(context_tokens, 0)) AS peak_context_tokens,
+    arg_max(nullif(context_tokens, 0), seq) AS last_context_tokens,
+    sum(cache_read_tokens) / nullif(sum(context_tokens), 0) AS cache_hit_rate,
+    round(sum(cost_usd), 8) AS cost_usd,
+    count(turn_id) - count(cost_usd) AS unpriced_turns
+FROM selected_agents LEFT JOIN turns USING (session_id, agent_id)
+WHERE kind <> 'internal'
+    AND agent_id = $agent -- when: agent
+GROUP BY ALL
+ORDER BY peak_context_tokens DESC, session_id, agent_id

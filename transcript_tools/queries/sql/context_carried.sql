@@ -1,0 +1,40 @@
+-- Part of the queries that explain contexts: each contribution to the selected threads, and what it cost.
+--
+-- A turn's input cost is split between the tokens that it added, which were written to the cache or sent
+-- uncached, and those that it carried over. So a rebuilt cache is charged to all that was in it, and the
+-- contributions' costs add up to the turns' input cost.
+threads AS (
+    SELECT session_id, agent_id, agent_type, row_number() OVER (ORDER BY session_id, tree_order, agent_id) AS thread
+    FROM selected_agents WHERE kind <> 'internal'
+        AND agent_id = $agent -- when: agent
+),
+{context_growth.sql},
+bills AS (
+    SELECT
+        thread, steps.seq, stretch, size, growth, context_tokens - cache_read_tokens AS fresh_tokens, cache_read_rate,
+        cache_write_usd + input_tokens * input * coalesce(cache_read_rate / nullif(cache_read, 0), 1) / 1e6 AS fresh_usd,
+        fresh_usd + cache_read_usd AS input_usd,
+        coalesce(fresh_usd * least(growth / nullif(fresh_tokens, 0), 1), 0) + greatest(growth - fresh_tokens, 0) * cache_read_rate / 1e6 AS added_usd
+    FROM steps JOIN turns USING (turn_id)
+    LEFT JOIN prices
+        ON prices.model = model_name AND prices.speed = if(turns.speed = 'fast', 'fast', 'standard')
+        AND coalesce(make_timestamp(epoch_us(ts))::DATE, '9998-01-01') BETWEEN since AND coalesce(until - 1, '9999-01-01')
+        AND size > above_tokens AND size <= coalesce(up_to_tokens, size)
+),
+-- What one token that entered at a step cost until the end of its stretch.
+rates AS (
+    SELECT
+        thread, seq, count(*) OVER later + 1 AS carried_turns,
+        list_sum([
+            if(growth > 0, added_usd / growth, input_usd / size),
+            sum(if(growth > 0, (input_usd - added_usd) / nullif(size - growth, 0), input_usd / size)) OVER later
+        ]) AS rate
+    FROM bills
+    WINDOW later AS (PARTITION BY thread, stretch ORDER BY seq DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+),
+carried AS (
+    SELECT
+        threads.*, contributions.* EXCLUDE (thread, growth), growth AS growth_tokens,
+        coalesce(carried_turns, 0) AS carried_turns, if(carried_turns IS NULL, 0, tokens * rate) AS cost_usd
+    FROM contributions JOIN threads USING (thread) LEFT JOIN rates USING (thread, seq)
+)
