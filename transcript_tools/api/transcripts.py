@@ -1,5 +1,6 @@
 """The object that a notebook holds: a method for each question."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,10 +12,13 @@ import polars as pl
 from transcript_tools.api.keywords import FilterKeywords, filtered
 from transcript_tools.api.reader import Roots, check_positive, listed
 from transcript_tools.api.session import Session
+from transcript_tools.audit.engine import audit
+from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.errors import NotFound
 from transcript_tools.present.export import Exported, export
 from transcript_tools.present.search import gone_note
 from transcript_tools.present.text import describe, one_line, plural
+from transcript_tools.queries.context import choose_agent, context_parts
 from transcript_tools.queries.conversation import conversation, session_of_agent
 from transcript_tools.queries.doctor import examine
 from transcript_tools.queries.filters import Filters, resolve
@@ -27,7 +31,8 @@ from transcript_tools.store.database import Database
 from transcript_tools.store.locations import StrPath
 from transcript_tools.store.sync import Reading, Synced
 
-By = str | Iterable[str] | None
+Names = str | Iterable[str]
+By = Names | None
 Table = Literal[
     "sessions", "agents", "events", "prompts", "turns", "tool_calls", "compactions", "secrets", "prices", "problems",
     "definitions",
@@ -87,8 +92,7 @@ class Transcripts:
     @filtered
     def session(self, id: str | None = None, **filters: Unpack[FilterKeywords]) -> Session:
         """One whole session, by any unique prefix. Default: the latest that the filters leave, as with `tt session`."""
-        filters["session"] = id or filters.get("session")
-        with self._selecting(filters) as (connection, parameters):
+        with self._selecting(filters, id) as (connection, parameters):
             chosen = choose_session(connection, parameters)
             parts = session_parts(chosen) | {"timeline": canned("timeline", {"session": chosen})}
             return Session(**{name: fetch_frame(connection, statement) for name, statement in parts.items()})
@@ -118,14 +122,14 @@ class Transcripts:
 
     @filtered
     def compactions(
-        self, by: By = None, *, limit: int | None = None, **filters: Unpack[FilterKeywords]
+        self, by: By = None, *, contributors: bool = False, limit: int | None = None, **filters: Unpack[FilterKeywords]
     ) -> pl.DataFrame:
         """Each compaction, the latest first.
 
         `by` sums them up by one or more of agent_type, session, project, source, agent, model, trigger, day, week
-        and month.
+        and month. `contributors` lists them with what had filled each context, which takes longer.
         """
-        return self._canned("compactions", filters, by, limit)
+        return self._canned("compactions_explained" if contributors else "compactions", filters, by, limit)
 
     @filtered
     def chains(self, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
@@ -139,6 +143,70 @@ class Transcripts:
         `by` is one or more of agent_type (the default), model, project, source, session, day, week and month.
         """
         return self._canned("agents", filters, by, limit)
+
+    @filtered
+    def usage(self, by: By = None, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
+        """Tokens and cost over time, with the subagents' share.
+
+        `by` is one or more of day (the default), week, month, block, model, project, branch, agent_type, session
+        and source.
+        """
+        return self._canned("usage", filters, by, limit)
+
+    @filtered
+    def context(
+        self, id: str | None = None, agent: str | None = None, **filters: Unpack[FilterKeywords]
+    ) -> pl.DataFrame:
+        """The size of the context at each turn: of all agents of a session, or of one by name or any unique prefix."""
+        with self._selecting(filters, id) as (connection, parameters):
+            if agent:
+                parameters |= choose_agent(connection, parameters, agent)
+            else:
+                parameters["session"] = choose_session(connection, parameters)
+            return fetch_frame(connection, canned("context", parameters))
+
+    @filtered
+    def explain_context(
+        self, id: str | None = None, agent: str | None = None, *, by: By = None, **filters: Unpack[FilterKeywords]
+    ) -> dict[str, pl.DataFrame]:
+        """What filled one agent's context, and what that cost. Default: the main thread of the latest session.
+
+        The frames are those of `tt context`: summary, turns, kinds, contributors, compactions and agents. `by` groups
+        the contributors by one or more of target (the default), kind and turn.
+        """
+        with self._selecting(filters, id) as (connection, parameters):
+            chosen = choose_agent(connection, parameters, agent)
+            parts = context_parts(chosen) | {"contributors": canned("context_contributors", chosen, by)}
+            return {name: fetch_frame(connection, statement) for name, statement in parts.items()}
+
+    @filtered
+    def audit(
+        self,
+        *,
+        rule: Names = (),
+        ignore: Names = (),
+        agents: Roots = None,
+        thresholds: Mapping[str, float] | None = None,
+        config: StrPath | None = None,
+        checks: bool = False,
+        **filters: Unpack[FilterKeywords],
+    ) -> pl.DataFrame:
+        """Check that agents kept to their definitions, and find waste: a row for each finding, the worst first.
+
+        Args:
+            rule: Only this rule, or these.
+            ignore: Not this rule, or as "RULE:TYPE" not for that agent type; or several.
+            agents: Definitions to judge by: a folder or JSON file, or several.
+            thresholds: As in {"retry-loop.failures": 5}.
+            config: A TOML file of these options. Default: your audit.toml.
+            checks: Give a row for each rule instead, which says what it could and could not check.
+        """
+        rules, ignored = ([names] if isinstance(names, str) else list(names) for names in (rule, ignore))
+        settings = with_file(Settings(rules, ignored, [os.fspath(p) for p in listed(agents)], thresholds or {}), config)
+        with self._selecting(filters) as (connection, parameters):
+            result = audit(connection, parameters, settings)
+            rows = result.checks if checks else result.findings
+            return to_frame(connection, rows, waste_usd=pl.Float64(), findings=pl.Int32())
 
     @filtered
     def agent_turns(self, *, limit: int | None = None, **filters: Unpack[FilterKeywords]) -> pl.DataFrame:
@@ -157,8 +225,7 @@ class Transcripts:
         `id` chooses the session as in `session`. `agent` is a name or any unique prefix of an id; the default is the
         main thread. A warning says what is missing, such as a transcript that was deleted.
         """
-        filters["session"] = id or filters.get("session")
-        with self._selecting(filters) as (connection, parameters):
+        with self._selecting(filters, id) as (connection, parameters):
             chosen = (
                 session_of_agent(connection, parameters, agent) if agent else choose_session(connection, parameters)
             )
@@ -251,9 +318,14 @@ class Transcripts:
         }
 
     @contextmanager
-    def _selecting(self, filters: FilterKeywords) -> Iterator[tuple[Connection, dict[str, object]]]:
+    def _selecting(
+        self, filters: FilterKeywords, session: str | None = None
+    ) -> Iterator[tuple[Connection, dict[str, object]]]:
         with self._database.open() as connection:
-            yield connection, resolve(connection, Filters(**filters))
+            yield (
+                connection,
+                resolve(connection, Filters(**filters)._replace(session=session or filters.get("session"))),
+            )
 
     def _canned(self, name: str, filters: FilterKeywords, by: By, limit: int | None) -> pl.DataFrame:
         with self._selecting(filters) as (connection, parameters):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from transcript_tools.cli.options import Output, Selection, Source, by_option
+from transcript_tools.cli.options import Output, Plot, Selection, Source, by_option
 from transcript_tools.cli.reports import SessionId
 
 
@@ -17,6 +17,7 @@ def context(
         str | None, Option(metavar="ID", help="One agent, by name or any unique prefix. Default: the main thread.")
     ] = None,
     by: Annotated[list[str] | None, by_option("target, kind, turn; lists only the contributors")] = None,
+    plot: Plot = None,
 ) -> None:
     """Explain what filled an agent's context window, and what that cost.
 
@@ -24,6 +25,7 @@ def context(
     """
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import opened, parameters_of, print_rows
+    from transcript_tools.cli.plotting import prepare_chart
     from transcript_tools.present.context import context_document, context_screen, contributors_table
     from transcript_tools.present.table import DEFAULT_ROWS
     from transcript_tools.queries.context import choose_agent, context_parts
@@ -38,6 +40,10 @@ def context(
             contributors = canned("context_contributors", chosen, by, output.limit)
             queries = {"summary": queries["summary"], "contributors": contributors}
         parts = {name: fetch(connection, query) for name, query in queries.items()}
+        draw = prepare_chart(
+            plot, "context", connection, chosen if agent else parameters | {"session": chosen["session"]}
+        )
+    draw()
     if by and output.format == "table":
         most = DEFAULT_ROWS if output.limit is None else None
         console.write_lines(contributors_table(console.screen(), parts, most))
