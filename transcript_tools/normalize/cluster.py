@@ -1,17 +1,20 @@
 """Runs batches on a Dask cluster. A batch changes nothing, so Dask may repeat it when a worker dies."""
 
+import asyncio
 import logging
 import pickle
+import re
 import sys
 import time
 import warnings
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from transcript_tools.errors import SyncFailed, TranscriptToolsError
+from transcript_tools.errors import InvalidOption, SyncFailed, TranscriptToolsError
 from transcript_tools.normalize.batch import Batch, Progress, read_batch
 from transcript_tools.normalize.layout import PARSER_VERSION
 from transcript_tools.normalize.pieces import Piece
@@ -22,11 +25,14 @@ from transcript_tools.read.remote import cause_of
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 60  # Long enough for a worker to be restarted, or a cluster to grow from nothing.
 _POLL_SECONDS = 1
+_ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})")
 _SAME_EVERYWHERE = "Install the same versions here, on the scheduler and on every worker."
 
 
 def read_on_cluster(work: list[list[Piece]], address: str) -> Generator[Batch]:
     """The result of each batch, in order. Closing the generator withdraws the work."""
+    if not (parts := _ADDRESS.fullmatch(address)) or int(parts[1]) > 65535:
+        raise InvalidOption("Give the scheduler as tcp://HOST:PORT or tls://HOST:PORT, and nothing else.")
     with _connected(address) as client:
         release = _release()
         client.run(_require, release)  # Each task asks again, for the workers that join later.
@@ -74,6 +80,8 @@ def _connected(address: str) -> Iterator[Any]:
     level = log.level
     log.setLevel(logging.CRITICAL + 1)
     try:
+        with ThreadPoolExecutor(1) as thread:  # In a notebook, this thread has an event loop already.
+            thread.submit(asyncio.run, _greet(distributed, address)).result()
         with warnings.catch_warnings(action="ignore", category=distributed.versions.VersionMismatchWarning):
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         yield client
@@ -83,7 +91,7 @@ def _connected(address: str) -> Iterator[Any]:
         raise SyncFailed("Workers keep dying on one batch, perhaps for lack of memory. See their logs.") from None
     except Exception as error:
         if client is None:
-            raise SyncFailed(f"Cannot reach a scheduler at {address}: {cause_of(error)}. Is it running?") from None
+            raise SyncFailed(f"Cannot reach a scheduler at {address}: {cause_of(error)}. Check the address.") from None
         if isinstance(error, OSError | distributed.CancelledError) or client.status != "running":
             raise SyncFailed(f"Lost the cluster at {address}. Run it again to go on from here.") from None
         raise SyncFailed(f"The cluster at {address} failed: {cause_of(error)}. {_SAME_EVERYWHERE}") from error
@@ -91,6 +99,18 @@ def _connected(address: str) -> Iterator[Any]:
         if client is not None:
             client.close()
         log.setLevel(level)
+
+
+async def _greet(distributed: Any, address: str) -> None:
+    """A client waits for ever at a port that is open and silent, and cannot be closed if it fails to start."""
+    security = distributed.Security().get_connection_args("client")
+    async with distributed.rpc(address, connection_args=security) as server:
+        try:
+            found = await asyncio.wait_for(server.identity(), CONNECT_SECONDS)
+        except TimeoutError:
+            raise OSError(f"no answer in {CONNECT_SECONDS} s") from None
+    if found["type"] != "Scheduler":
+        raise OSError(f"that is a {found['type']}")
 
 
 def _confirm(progress: Progress) -> None:

@@ -17,7 +17,7 @@ def examine(connection: Connection, path: str) -> Rows:
     """One row for each observation: its topic, its subject, a count and a detail."""
     refuse_snapshot(connection, "doctor")
     found = fetch(connection, canned("_doctor", {"known_types": KNOWN_TYPES}))
-    rows = [("database", path, None, _size(path))]
+    rows: list[tuple[object, ...]] = [("database", path, None, _size(path))]
     for topic, subject, count, detail in found.rows:
         missing = topic == "root" and not is_url(subject) and not os.path.exists(subject)
         rows.append((topic, subject, count, f"{detail}; does not exist" if missing else detail))

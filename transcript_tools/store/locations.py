@@ -17,7 +17,7 @@ StrPath = str | os.PathLike[str]
 _APP = "transcript-tools"
 _LABELLED = re.compile(r"([\w.@-]+)=(.+)", re.DOTALL)
 # A query, a password, or a user name (which may be a token) where the scheme does not need one.
-_CREDENTIALS = r"(?s)\w\w:/(?:.*\?|/?[^/]*:(?!\d+/).*@)|(?<![a-z])(?!abfss?:|sftp:|ssh:)[a-z][a-z\d]+://?[^/]*@"
+_CREDENTIALS = r"(?si)\w\w:/(?:.*\?|/?[^/@]*:.*@)|(?<![a-z])(?!abfss?:|sftp:|ssh:)[a-z][a-z\d]+://?[^/]*@"
 
 
 class Root(NamedTuple):
@@ -47,14 +47,14 @@ def parse_root(given: StrPath) -> Root:
         label, path = labelled.groups()
     path = os.path.expanduser(path)
     if is_url(path) or not os.path.exists(path):
-        refuse_credentials(path)
+        _refuse_credentials(path)
         if is_url(path):
             return Root(re.sub(r"(?<=[^:/])/+$", "", path), label)
         raise NotFound(f"The root {path} does not exist. Name a folder or file that holds transcripts.")
     return Root(os.path.realpath(path), label)
 
 
-def refuse_credentials(url: str) -> None:
+def _refuse_credentials(url: str) -> None:
     """URLs are stored and printed. So one that holds a secret is refused, and not repeated."""
     if re.search(_CREDENTIALS, url):
         raise InvalidOption(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from transcript_tools.errors import SyncFailed
 from transcript_tools.normalize.pieces import BATCH_BYTES, Piece, batches
 from transcript_tools.store.connection import Connection, transaction
-from transcript_tools.store.locations import refuse_credentials
 from transcript_tools.store.plan import Plan, inside
 
 if TYPE_CHECKING:
@@ -36,7 +35,6 @@ class Reading(NamedTuple):
 
     def run(self, work: list[list[Piece]]) -> Generator["Batch"]:
         if self.scheduler:
-            refuse_credentials(self.scheduler)
             from transcript_tools.normalize.cluster import read_on_cluster
 
             return read_on_cluster(work, self.scheduler)
