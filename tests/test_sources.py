@@ -8,7 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from transcript_tools.audit.engine import audit
+from transcript_tools.audit.settings import Settings
 from transcript_tools.errors import InvalidInput, InvalidOption
+from transcript_tools.queries.filters import Filters, resolve
+from transcript_tools.queries.session import choose_session
 from transcript_tools.store.database import Database
 from transcript_tools.store.settings import settings_path
 
@@ -136,3 +140,25 @@ def test_a_local_sync_loads_nothing_for_urls_clusters_or_settings(history, two):
     unwanted = {"fsspec", "distributed", "tomllib", "backports.zstd", "transcript_tools.read.compressed"}
     assert unwanted & set(loaded.stdout.split()) == set()
     assert "transcript_tools.normalize.batch" in loaded.stdout
+
+
+def test_a_named_project_keeps_its_folder(history, home, tmp_path, monkeypatch):
+    folder = tmp_path / "shop"
+    (folder / ".claude/agents").mkdir(parents=True)
+    (folder / ".claude/agents/reader.md").write_text("---\nname: reader\ndescription: Reads.\ntools: Read, Bash\n---\n")
+    history.root = home / ".claude"
+    history.session(cwd=str(folder)).delegate("a1", "reader").tool("Write", file_path=str(folder / "a.py"))
+    history.session("s2", cwd="/srv/blog").say()
+    history.write()
+    monkeypatch.chdir(folder)
+
+    def observed():
+        with Database(db=":memory:").open(sync=True) as connection:
+            found = audit(connection, {}, Settings(["tool-not-granted"])).findings.dicts()
+            here = choose_session(connection, resolve(connection, Filters(project=".")))
+            return choose_session(connection, {}), here, [(row["severity"], row["agent_id"]) for row in found]
+
+    unnamed = observed()
+    configure(f"[projects]\nstore = '{folder}'")
+    assert observed() == unnamed
+    assert unnamed[:2] == ("s1", "s1") and [agent for _, agent in unnamed[2]] == ["a1"]

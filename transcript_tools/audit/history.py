@@ -23,8 +23,8 @@ _FATES = {
     "pending": "has no result",
 }
 _HOMES = """
-SELECT session_id, root, project, epoch(started_at), start_cwd IS DISTINCT FROM project
-FROM (SELECT session_id, project, started_at FROM selected_sessions)
+SELECT session_id, root, folder, epoch(started_at), start_cwd IS DISTINCT FROM folder
+FROM (SELECT session_id, folder, started_at FROM selected_sessions)
 LEFT JOIN (SELECT session_id, min(root) AS root FROM _facts.files WHERE NOT superseded GROUP BY ALL) USING (session_id)
 LEFT JOIN (SELECT session_id, start_cwd FROM agents WHERE kind = 'main') USING (session_id)
 """
@@ -64,6 +64,7 @@ class Run(NamedTuple):
     definition: Definition | None
     doubt: str | None
     limits: str | None
+    folder: str | None
 
     def under(self, limits: str | None) -> "Run":
         """As it was in one of its turns: an agent that is resumed may get another grant."""
@@ -158,7 +159,8 @@ class History:
                 if definition and definition.scope == "project" and session.in_worktree:
                     doubt = doubt or "judged by the repository's definition, which the worktree may have changed"
             subject = Subject(project, session_id, agent_id, agent_type)
-            runs[session_id, agent_id] = Run(subject, kind, has_transcript, definition, doubt, limits)
+            folder = session.home.project if session else None
+            runs[session_id, agent_id] = Run(subject, kind, has_transcript, definition, doubt, limits, folder)
         return runs
 
     @cached_property

@@ -20,7 +20,7 @@ def writes_of(call: Call) -> Verdict:
         verdict = Verdict((Write(call.tool, resolve_path(call.target, call.cwd)),))
     else:
         verdict = judge(call.target, call.cwd, truncated=call.target_cut)
-    writes = verdict.without_temporary(call.run.subject.project).writes
+    writes = verdict.without_temporary(call.run.folder).writes
     return Verdict(tuple(write for write in writes if not _NOTES.search(write.path or "")), verdict.doubts)
 
 

@@ -105,9 +105,11 @@ def _values(connection: Connection, column: str) -> list[str]:
 def _project(connection: Connection, given: str) -> str:
     projects = _values(connection, "project")
     name, local = given.rstrip("/\\") or given, os.path.expanduser(given)
+    in_folder = "SELECT DISTINCT project FROM sessions WHERE folder IN (?, ?) ORDER BY 1"
+    places = [os.path.abspath(local), os.path.realpath(local)]
     matches = (
         [p for p in projects if p == name]
-        or [p for p in projects if p in (os.path.abspath(local), os.path.realpath(local))]
+        or [row[0] for row in connection.execute(in_folder, places).fetchall()]
         or [p for p in projects if p.replace("\\", "/").endswith("/" + name.replace("\\", "/"))]
     )
     return _one(projects, "project", given, matches)

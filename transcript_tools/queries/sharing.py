@@ -30,7 +30,7 @@ PRIVATE: dict[str, dict[str, str]] = {
 
 # The text columns that go out as they are. One that is in neither list is withheld.
 SHAREABLE: dict[str, str] = {
-    "sessions": "session_id project title_source git_branch version source forked_from",
+    "sessions": "session_id project folder title_source git_branch version source forked_from",
     "agents": """
         session_id agent_id parent_agent_id kind agent_type description spawn_tool_use_id link_method outcome
         agent_name chain spawn_prompt_id requested_model main_model worktree start_cwd client_version

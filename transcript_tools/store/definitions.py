@@ -22,10 +22,10 @@ _ROOTS = """
 SELECT path, is_default, stamp FROM _facts.roots LEFT JOIN _facts.looks ON root = path AND project IS NULL
 """
 _PROJECTS = """
-SELECT DISTINCT files.root, sessions.project, looks.stamp
+SELECT DISTINCT files.root, sessions.folder, looks.stamp
 FROM sessions JOIN _facts.files USING (session_id)
-LEFT JOIN _facts.looks ON looks.root = files.root AND looks.project = sessions.project
-WHERE sessions.project IS NOT NULL AND list_contains($roots, files.root)
+LEFT JOIN _facts.looks ON looks.root = files.root AND looks.project = sessions.folder
+WHERE sessions.folder IS NOT NULL AND list_contains($roots, files.root)
     AND ($sessions IS NULL OR session_id IN (SELECT unnest(from_json($sessions::VARCHAR, '["VARCHAR"]'))))
 """
 
@@ -115,5 +115,5 @@ def forget_definitions(connection: Connection) -> None:
     for table in ("definitions", "looks"):
         connection.execute(
             f"DELETE FROM _facts.{table} WHERE project IS NOT NULL "
-            "AND project NOT IN (SELECT project FROM sessions WHERE project IS NOT NULL)"
+            "AND project NOT IN (SELECT folder FROM sessions WHERE folder IS NOT NULL)"
         )

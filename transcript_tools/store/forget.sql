@@ -40,7 +40,7 @@ INSERT INTO _facts.tombstones
 FROM erased UNION SELECT digest FROM _facts.records SEMI JOIN doomed USING (file_id, pos) WHERE uuid IS NULL;
 
 DELETE FROM _facts.definitions
-WHERE valid_until < getvariable('before') AND project IN (SELECT project FROM sessions SEMI JOIN scope USING (session_id));
+WHERE valid_until < getvariable('before') AND project IN (SELECT folder FROM sessions SEMI JOIN scope USING (session_id));
 
 -- Deleting a record can hand a shared history to another session, so all are derived again.
 INSERT INTO _facts.pending SELECT session_id FROM sessions UNION FROM chosen;

@@ -5,7 +5,8 @@
 -- A Claude Code session. Key: session_id.
 CREATE OR REPLACE TABLE sessions (
     session_id VARCHAR,     -- The id that Claude Code gave it.
-    project VARCHAR,        -- Its first working directory, or the name that settings.toml gives that. A `.claude/worktrees/…` folder counts as its repository.
+    project VARCHAR,        -- Its `folder`, or the name that settings.toml gives that.
+    folder VARCHAR,         -- Its first working directory. A `.claude/worktrees/…` folder counts as its repository.
     title VARCHAR,          -- Its latest title, else its first prompt.
     title_source VARCHAR,   -- `custom`, `ai`, `summary` or `prompt`.
     git_branch VARCHAR,     -- The last branch recorded in the main thread.

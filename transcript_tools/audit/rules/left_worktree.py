@@ -20,7 +20,7 @@ def check(history: History) -> Iterator[Result]:
         if not (row["isolated"] or (run.definition and run.definition.isolation)):
             continue
         usual = _WORKTREE.match(row["worktree"] or row["start_cwd"] or "")
-        worktree, repository = row["worktree"] or (usual and usual[0]), usual[1] if usual else run.subject.project
+        worktree, repository = row["worktree"] or (usual and usual[0]), usual[1] if usual else run.folder
         if worktree and repository and run.has_transcript:
             worktrees[run.subject] = worktree, repository
             yield Checked("run")

@@ -50,7 +50,8 @@ WITH
     )
 SELECT
     session_id,
-    regexp_replace(coalesce(own.cwd, inherited.cwd), '[/\\]\.claude[/\\]worktrees[/\\].*', '').project_name() AS project,
+    regexp_replace(coalesce(own.cwd, inherited.cwd), '[/\\]\.claude[/\\]worktrees[/\\].*', '') AS folder,
+    project_name(folder) AS project,
     text AS title, title.source AS title_source, branch AS git_branch,
     coalesce(own.version, inherited.version) AS version, coalesce(own.source, inherited.source) AS source,
     coalesce(started_at, ts) AS started_at, coalesce(ended_at, ts) AS ended_at, owner AS forked_from
