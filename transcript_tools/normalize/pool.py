@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 
 _MAX_WORKERS = 8  # Beyond this the one process that loads the frames cannot keep up.
 _POOL_FROM_BATCHES = 5  # Fewer are read before workers would have started.
+# glibc would otherwise hand each batch's memory back to the system, and fault it in again for the next.
+_ENVIRONMENT = {
+    "POLARS_MAX_THREADS": "1",
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+}
 
 
 class Pending(Protocol):
@@ -32,11 +38,9 @@ def read_batches(work: list[list[Piece]], workers: int | None = None) -> Generat
     import loky
 
     workers = workers or min(loky.cpu_count(), _MAX_WORKERS)
-    pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env={"POLARS_MAX_THREADS": "1"}
-    )
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT)
     try:
-        yield from in_order(lambda pieces: pool.submit(_read, pieces), work, 4 * workers)
+        yield from in_order(lambda pieces: pool.submit(_read, pieces), work, 8 * workers)
     except loky.BrokenProcessPool as error:
         raise SyncFailed("A worker process died, perhaps for lack of memory. Run it again.") from error
     finally:

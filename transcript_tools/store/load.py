@@ -11,8 +11,8 @@ from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.derive import RECORD_TABLES
 from transcript_tools.store.plan import File, Job, storable
 
-_COMMIT_RECORDS = 100_000
-_COMMIT_BYTES = 256 * 1024 * 1024
+_COMMIT_RECORDS = 245_760  # Two of DuckDB's row groups. Whole ones are written once, without the log.
+_COMMIT_BYTES = 1024 * 1024 * 1024
 _HASHES = dict.fromkeys(("path_digest", "name_digest", "stamp", "fingerprint"), pl.UInt64)
 
 

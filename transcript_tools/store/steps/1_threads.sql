@@ -1,4 +1,5 @@
--- Gives every stored record of the sessions in `scope` its thread.
+-- Gives every stored record of the sessions in `scope` its thread. Text is slow to copy and sort, so the
+-- large tables of these steps carry little of it, and join the facts where they need more.
 
 -- The first record of each chain that has no agent id of its own: an inline sidechain, or one of the
 -- client's model calls. Each step doubles the distance covered, and a cycle ends at the step limit.
@@ -52,15 +53,15 @@ SELECT
         WHEN r.agent_id = 'main' AND lead IS NOT NULL THEN r.session_id
         ELSE r.agent_id
     END AS agent_id,
-    file_id, pos, digest, origin, r.uuid IS NOT NULL AS has_uuid, ts, role, cwd, version, branch,
-    copied_from, copied_uuid IS NOT NULL AS renamed, root
+    file_id, pos, digest, origin::ENUM('line', 'echo', 'aside') AS origin, r.uuid IS NOT NULL AS has_uuid, ts,
+    role, if(copied_from IS NULL, NULL, hash(copied_from)) AS copied_from
 FROM _facts.records AS r
 LEFT JOIN teammates USING (session_id)
 LEFT JOIN chain_roots ON chain_roots.session_id = r.session_id AND chain_roots.uuid = r.uuid
 WHERE r.session_id IN (FROM scope);
 
 CREATE TEMP TABLE stored_notes AS
-SELECT notes.*, session_id, agent_id FROM _facts.notes JOIN stored USING (file_id, pos);
+SELECT notes.*, session_id, agent_id, stored.digest AS record FROM _facts.notes JOIN stored USING (file_id, pos);
 
 -- Of two threads that hold one message, the one that is not made of replays produced it.
 CREATE TEMP TABLE threads AS

@@ -44,7 +44,7 @@ WITH
     ),
     ranked AS (
         SELECT
-            file_id, pos, r.session_id, ts, cwd, r.version, branch,
+            file_id, pos, r.session_id,
             first_value(r.session_id) OVER best AS owner, row_number() OVER best AS place
         FROM numbered AS r
         JOIN threads USING (session_id, agent_id)
@@ -60,7 +60,7 @@ WITH
 SELECT * EXCLUDE (place) FROM ranked WHERE place > 1
 UNION ALL
 -- A fork that renames records points at its source's names, which may be renamed ones too.
-SELECT copy.file_id, copy.pos, copy.session_id, copy.ts, copy.cwd, copy.version, copy.branch, copy.copied_from
+SELECT copy.file_id, copy.pos, copy.session_id, copy.copied_from
 FROM _facts.records AS copy
 WHERE copy.session_id IN (FROM scope) AND copy.copied_uuid IN (
     SELECT uuid FROM _facts.records
@@ -70,7 +70,10 @@ WHERE copy.session_id IN (FROM scope) AND copy.copied_uuid IN (
 -- A file's lines keep their order. Where a thread has several files, they are merged by time.
 CREATE TEMP TABLE lines AS
 WITH
-    kept AS (FROM stored ANTI JOIN copies USING (file_id, pos) JOIN threads USING (session_id, agent_id)),
+    kept AS (
+        SELECT file_id, pos, thread, origin, has_uuid, ts, role, copied_from IS NOT NULL AS marked
+        FROM stored ANTI JOIN copies USING (file_id, pos) JOIN threads USING (session_id, agent_id)
+    ),
     spread AS (
         SELECT thread FROM kept WHERE origin <> 'aside' GROUP BY thread HAVING min(file_id) < max(file_id)
     ),
@@ -83,10 +86,10 @@ WITH
         FROM clocks
     )
 SELECT
-    kept.* EXCLUDE (renamed, purpose, is_fork),
-    row_number() OVER (PARTITION BY thread, origin = 'aside' ORDER BY coalesce(place, pos))::INTEGER AS seq
+    kept.*,
+    row_number() OVER (PARTITION BY 2 * thread + (origin = 'aside')::INTEGER ORDER BY coalesce(place, pos))::INTEGER AS seq
 FROM kept LEFT JOIN merged USING (file_id, pos);
 
 CREATE TEMP TABLE notes AS
-SELECT stored_notes.*, thread, seq, ts, lines.digest AS record, origin
+SELECT stored_notes.*, thread, seq, ts, origin
 FROM stored_notes JOIN lines USING (file_id, pos);

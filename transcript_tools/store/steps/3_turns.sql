@@ -7,72 +7,93 @@ FROM notes WHERE kind = 'prompt';
 -- Every stored line of every response. A copy has no thread, but may hold the final usage.
 CREATE TEMP TABLE said AS
 SELECT
-    responses.* EXCLUDE (digest, part),
+    file_id, pos, stop_reason, has_iterations, output_tokens,
+    input_tokens::BIGINT + cache_read_tokens + cache_write_tokens AS context_tokens,
     CASE
         WHEN responses.digest IS NOT NULL THEN message_id
         WHEN message_id = '' THEN 'turn-' || hex(stored.digest)
-        ELSE 'turn-' || md5(concat_ws(' ', stored.session_id, message_id, input_tokens, cache_read_tokens))[:24]
+        ELSE 'turn-' || md5(concat_ws(' ', session_id, message_id, input_tokens, cache_read_tokens))[:24]
     END AS turn_id,
-    lines.session_id, lines.agent_id, thread, seq, lines.ts, lines.version, lines.branch, lines.cwd, lines.root,
+    thread, seq,
     -- The least claim is the original: a line of its own, not marked as copied, in the earliest thread.
-    ((lines.origin = 'echo')::BIGINT << 62) + ((lines.copied_from IS NOT NULL)::BIGINT << 61) + (thread << 31) + seq AS claim
-FROM _facts.responses JOIN stored USING (file_id, pos) LEFT JOIN lines USING (file_id, pos)
+    ((lines.origin = 'echo')::BIGINT << 62) + (marked::BIGINT << 61) + (thread << 31) + seq AS claim
+FROM _facts.responses JOIN stored USING (file_id, pos)
+LEFT JOIN (SELECT file_id, pos, origin, marked, thread, seq FROM lines) AS lines USING (file_id, pos)
 WHERE part = 0;
 
-CREATE TEMP TABLE new_calls AS
+-- Which call is the original, and which result is its own.
+CREATE TEMP TABLE pairs AS
 WITH
     made AS (
-        SELECT calls.*, session_id, agent_id, thread, seq, ts, cwd, turn_id, claim
-        FROM _facts.calls JOIN said USING (file_id, pos) WHERE claim IS NOT NULL
-        QUALIFY row_number() OVER (PARTITION BY turn_id, coalesce(tool_use_id, input_digest::VARCHAR) ORDER BY claim, part) = 1
+        SELECT
+            hash(turn_id, coalesce(tool_use_id, input_digest::VARCHAR)) AS call,
+            unnest(arg_min({file_id: file_id, pos: pos, part: part, thread: thread, seq: seq, id: hash(thread, tool_use_id)}, (claim, part)))
+        FROM _facts.calls JOIN said USING (file_id, pos) WHERE claim IS NOT NULL GROUP BY call
     ),
-    answers AS (SELECT results.*, thread, seq, ts, origin FROM _facts.results JOIN lines USING (file_id, pos)),
     -- Some gateways use one id again and again. A result then belongs to the last call before it.
-    spans AS (
-        SELECT *, if(row_number() OVER same = 1, 0, seq) AS first_seq, lead(seq, 1, 2147483647) OVER same AS next_seq
-        FROM made WINDOW same AS (PARTITION BY thread, tool_use_id ORDER BY seq, part)
+    reused AS (
+        SELECT call, if(row_number() OVER same = 1, 0, seq) AS first_seq, lead(seq) OVER same AS next_seq
+        FROM made WHERE id IN (SELECT id FROM made GROUP BY id HAVING count(*) > 1)
+        WINDOW same AS (PARTITION BY id ORDER BY seq, part)
+    ),
+    answers AS (
+        SELECT call, unnest(arg_min({result_file_id: a.file_id, result_pos: a.pos, result_seq: a.seq, result_ts: ts}, (origin, a.seq)))
+        FROM (SELECT file_id, pos, seq, ts, origin, hash(thread, tool_use_id) AS id FROM _facts.results JOIN lines USING (file_id, pos)) AS a
+        JOIN (FROM made LEFT JOIN reused USING (call)) USING (id)
+        WHERE a.seq >= coalesce(first_seq, 0) AND a.seq < coalesce(next_seq, a.seq + 1)
+        GROUP BY call
     )
+SELECT * EXCLUDE (id) FROM made LEFT JOIN answers USING (call);
+
+CREATE TEMP TABLE new_calls AS
 SELECT
-    c.* EXCLUDE (claim, first_seq, next_seq),
-    hash(c.turn_id, c.tool_use_id, c.input_digest) AS call,
-    a.file_id AS result_file_id, a.pos AS result_pos, a.seq AS result_seq, a.ts AS result_ts,
+    pairs.*, calls.* EXCLUDE (file_id, pos, part), threads.session_id, threads.agent_id, turn_id, ts, cwd,
     a.chars AS result_chars, a.is_error, coalesce(a.outcome, 'pending') AS outcome, a.error_text, a.web_searches
-FROM spans AS c LEFT JOIN answers AS a
-    ON a.thread = c.thread AND a.tool_use_id = c.tool_use_id AND a.seq >= first_seq AND a.seq < next_seq
-QUALIFY row_number() OVER (PARTITION BY call ORDER BY a.origin = 'echo', a.seq, a.chars) = 1;
+FROM _facts.records JOIN pairs USING (file_id, pos) JOIN _facts.calls USING (file_id, pos, part)
+JOIN (SELECT file_id, pos, turn_id FROM said) USING (file_id, pos) JOIN threads USING (thread)
+LEFT JOIN (
+    SELECT DISTINCT ON (file_id, pos, tool_use_id) * FROM _facts.results
+    WHERE file_id IN (SELECT result_file_id FROM pairs)
+) AS a ON a.file_id = result_file_id AND a.pos = result_pos AND a.tool_use_id = calls.tool_use_id;
 
 CREATE TEMP TABLE new_turns AS
 WITH
     merged AS (
         SELECT
             turn_id,
-            min(claim) AS claim,
+            unnest(arg_min({file_id: file_id, pos: pos, thread: thread, seq: seq}, claim)),
             arg_max(
-                (file_id::BIGINT << 40) + pos,
-                (coalesce(output_tokens, -1), coalesce(input_tokens::BIGINT + cache_read_tokens + cache_write_tokens, -1),
-                 has_iterations, stop_reason IS NOT NULL, -coalesce(claim, 9223372036854775807))
+                {file_id: file_id, pos: pos},
+                (coalesce(output_tokens, -1), coalesce(context_tokens, -1), has_iterations, stop_reason IS NOT NULL,
+                 -coalesce(claim, 9223372036854775807))
             ) AS fullest,
             arg_max(stop_reason, seq) AS stop_reason,
             bool_or(stop_reason IS NOT NULL OR has_iterations) AS final
-        FROM said GROUP BY turn_id
+        FROM said GROUP BY turn_id HAVING count(claim) > 0
+    ),
+    prompted AS (
+        SELECT t.thread, t.seq, prompt_id
+        FROM (SELECT thread, seq FROM merged) AS t ASOF JOIN new_prompts AS p ON p.thread = t.thread AND t.seq >= p.seq
+    ),
+    model_calls AS (
+        SELECT uuid, min(model) AS model, min(name) AS name, min(agent) AS agent
+        FROM notes JOIN chain_roots ON root = ref WHERE kind = 'model-call' GROUP BY uuid
     ),
     owned AS (
         SELECT
-            turn_id, session_id, agent_id, thread, seq, ts, nullif(message_id, '') AS message_id, branch,
-            tool_limits, merged.stop_reason, (fullest >> 40)::INTEGER AS file_id, fullest & ((1::BIGINT << 40) - 1) AS pos,
+            turn_id, prompt_id, threads.session_id, threads.agent_id, thread, seq, ts, branch, stop_reason,
+            fullest.file_id AS file_id, fullest.pos AS pos,
             CASE WHEN final THEN true WHEN version_number(version) >= [2, 1, 98] THEN false END AS usage_final,
             sent.model AS sent_model, sent.name AS purpose, sent.agent AS made_for
-        FROM merged JOIN said USING (turn_id, claim)
-        LEFT JOIN (
-            SELECT ref, min(model) AS model, min(name) AS name, min(agent) AS agent
-            FROM notes WHERE kind = 'model-call' GROUP BY ref
-        ) AS sent ON sent.ref = root
+        FROM _facts.records JOIN merged USING (file_id, pos) JOIN threads USING (thread)
+        LEFT JOIN prompted USING (thread, seq) LEFT JOIN model_calls AS sent USING (uuid)
     ),
     -- The WebSearch tool's searches are not in the response's usage.
     searches AS (SELECT turn_id, sum(web_searches) AS searched FROM new_calls WHERE web_searches > 0 GROUP BY ALL),
     parts AS (
         SELECT
             owned.* EXCLUDE (file_id, pos, sent_model), part, coalesce(model, sent_model) AS model,
+            nullif(message_id, '') AS message_id, tool_limits,
             speed, inference_geo, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
             if(cache_write_1h_tokens > cache_write_tokens, cache_write_tokens, cache_write_1h_tokens) AS cache_write_1h_tokens,
             input_tokens::BIGINT + cache_read_tokens + cache_write_tokens AS context_tokens,
@@ -106,8 +127,7 @@ WITH
         FROM priced WHERE part > 0 GROUP BY ALL
     )
 SELECT
-    priced.* EXCLUDE (part, inference_geo, searched, day, factor, part_usd), prompt_id,
+    priced.* EXCLUDE (part, inference_geo, searched, day, factor, part_usd),
     if(unpriced, NULL, part_usd + coalesce(advice_usd, 0)) AS cost_usd
 FROM priced LEFT JOIN advice USING (turn_id)
-ASOF LEFT JOIN (SELECT thread, seq, prompt_id FROM new_prompts) AS p ON p.thread = priced.thread AND priced.seq >= p.seq
 WHERE part = 0;

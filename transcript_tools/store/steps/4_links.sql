@@ -15,13 +15,13 @@ WITH
             arg_max(branch, seq) FILTER (branch <> '') AS branch,
             arg_max(role, seq) FILTER (role NOT IN ('injected', 'command', 'summary', 'notification')) AS last_role,
             min(seq) FILTER (role IN ('reply', 'call', 'answer', 'api-error')) AS first_response,
-            list((seq, ts)) FILTER (role = 'instruction' AND origin = 'line') AS instructions,
-            list(DISTINCT file_id) AS file_ids
-        FROM lines GROUP BY thread
+            list((seq, ts)) FILTER (role = 'instruction' AND origin = 'line') AS instructions
+        FROM (SELECT file_id, pos, cwd, version, branch FROM _facts.records) JOIN lines USING (file_id, pos)
+        GROUP BY thread
     ),
     homes AS (
         SELECT thread, min(workflow_run) FILTER (files.agent_id IS NOT NULL) AS workflow_run, bool_or(flat) AS flat, min(label) AS source
-        FROM (SELECT thread, unnest(file_ids) AS file_id FROM activity)
+        FROM (SELECT DISTINCT thread, file_id FROM lines)
         JOIN _facts.files USING (file_id) LEFT JOIN _facts.roots ON roots.path = root
         GROUP BY thread
     ),
@@ -34,7 +34,7 @@ WITH
         FROM notes WHERE kind = 'sidecar'
     )
 SELECT
-    threads.*, activity.* EXCLUDE (thread, instructions, file_ids), workflow_run, flat, source, opening, task,
+    threads.*, activity.* EXCLUDE (thread, instructions), workflow_run, flat, source, opening, task,
     [i[2] FOR i IN instructions IF i[1] > first_response] AS resumed_at,
     sidecars.* EXCLUDE (thread, name, agent_type),
     coalesce(sidecars.name, teammates.name) AS name,

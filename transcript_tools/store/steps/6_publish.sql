@@ -28,7 +28,8 @@ WITH
         SELECT
             session_id, arg_max(owner, (ts, owner)) AS owner, max(ts) AS ts, arg_min(cwd, (ts, cwd)) AS cwd,
             arg_max(version, (ts, version)) AS version, min(label) AS source
-        FROM copies JOIN (SELECT file_id, root FROM _facts.files) USING (file_id) LEFT JOIN _facts.roots ON path = root
+        FROM copies JOIN (SELECT file_id, pos, ts, cwd, version FROM _facts.records) USING (file_id, pos)
+        JOIN (SELECT file_id, root FROM _facts.files) USING (file_id) LEFT JOIN _facts.roots ON path = root
         WHERE owner <> session_id AND ts IS NOT NULL GROUP BY session_id
     ),
     -- A summary names the last record that it covers, and may stand in another session's file.
@@ -108,4 +109,5 @@ SELECT session_id, agent_id, seq, ts, name AS kind, ref AS place, tool_use_id FR
 QUALIFY row_number() OVER (PARTITION BY thread, name, ref, coalesce(tool_use_id, seq::VARCHAR) ORDER BY origin = 'echo', seq) = 1;
 
 INSERT INTO _derived.places
-SELECT file_id, pos, session_id, agent_id, seq FROM lines WHERE origin = 'line' ORDER BY file_id, pos;
+SELECT file_id, pos, session_id, agent_id, seq
+FROM (SELECT file_id, pos, thread, seq FROM lines WHERE origin = 'line') JOIN threads USING (thread);
