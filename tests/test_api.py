@@ -111,7 +111,7 @@ def test_failures_are_named(t, history, tmp_path):
     (tmp_path / "foreign").write_text("No database.")
     for error, call in [
         (tt.NotFound, lambda: tt.load(tmp_path / "absent")),
-        (tt.NotFound, lambda: tt.read(tmp_path / "absent")),
+        (tt.NotFound, lambda: tt.read_frames(tmp_path / "absent")),
         (tt.NotFound, lambda: tt.load(db=tmp_path / "absent", sync=False)),
         (tt.DatabaseUnusable, lambda: tt.load(db=tmp_path / "foreign")),
         (tt.InvalidOption, lambda: tt.load(history.root, workers=0)),
@@ -203,7 +203,7 @@ def test_the_reader_gives_batches_and_writes_nothing(history, home):
         main.tool("Bash", command="ls")
     main.records.append(b"damaged\n")
     main.say()
-    batches = list(tt.read(history.write(), batch_bytes=4000, workers=1))
+    batches = list(tt.read_frames(history.write(), batch_bytes=4000, workers=1))
     assert len(batches) > 3
     assert sum(batch.records.height for batch in batches) == 41
     assert pl.concat(batch.calls for batch in batches)["target"].to_list() == ["ls"] * 20
@@ -221,7 +221,7 @@ multiprocessing.set_start_method({method!r})
 print("started")
 import transcript_tools as tt
 print(tt.load(sys.argv[1], ":memory:", workers=2).tools()["calls"].sum())
-batches = tt.read(sys.argv[1], workers=2)
+batches = tt.read_frames(sys.argv[1], workers=2)
 print(next(batches).calls.height, len(multiprocessing.active_children()))
 """)
     done = subprocess.run([sys.executable, tmp_path / "script.py", history.root], capture_output=True, text=True)
@@ -232,7 +232,7 @@ def test_importing_the_package_loads_nothing_heavy():
     script = (
         "import sys, transcript_tools as tt; assert 'load' in dir(tt);"
         "print({'duckdb', 'polars', 'matplotlib', 'jinja2'} & set(sys.modules));"
-        "import transcript_tools.read.walk; print(tt.read.__name__, {'matplotlib', 'jinja2'} & set(sys.modules))"
+        "print(tt.read_frames.__name__, tt.load.__name__, {'matplotlib', 'jinja2'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\nread set()\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\nread_frames load set()\n"
     assert all(hasattr(tt, name) for name in dir(tt))

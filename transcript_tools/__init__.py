@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from transcript_tools.errors import (
     DatabaseBusy,
     DatabaseUnusable,
+    ExportFailed,
     InvalidInput,
     InvalidOption,
     NotFound,
@@ -23,6 +24,7 @@ from transcript_tools.errors import (
 __all__ = [
     "DatabaseBusy",
     "DatabaseUnusable",
+    "ExportFailed",
     "Frames",
     "InvalidInput",
     "InvalidOption",
@@ -33,27 +35,23 @@ __all__ = [
     "Transcripts",
     "load",
     "plot",
-    "read",
+    "read_frames",
 ]
 
 if TYPE_CHECKING:
     from transcript_tools import plot
-    from transcript_tools.api.reader import Frames, read
+    from transcript_tools.api.reader import Frames, read_frames
     from transcript_tools.api.session import Session
     from transcript_tools.api.transcripts import Transcripts, load
 else:
     # Every command imports this package, so Polars and matplotlib wait until they are asked for.
     _HOMES = {
         "Frames": "reader",
-        "read": "reader",
+        "read_frames": "reader",
         "Session": "session",
         "Transcripts": "transcripts",
         "load": "transcripts",
     }
-
-    # A subpackage's first import binds its name here, which would hide the function `read`.
-    import_module(f"{__name__}.read")
-    del globals()["read"]
 
     def __getattr__(name: str) -> object:
         if name == "plot":

@@ -50,7 +50,7 @@ def listed(root: Roots) -> list[StrPath]:
     return [root] if isinstance(root, str | os.PathLike) else list(root or ())
 
 
-def read(root: Roots = None, *, workers: int | None = None, batch_bytes: int = BATCH_BYTES) -> Iterator[Frames]:
+def read_frames(root: Roots = None, *, workers: int | None = None, batch_bytes: int = BATCH_BYTES) -> Iterator[Frames]:
     """Read transcripts into Polars frames, batch by batch, in bounded memory. Nothing is written.
 
     Args:

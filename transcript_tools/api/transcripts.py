@@ -16,6 +16,7 @@ from transcript_tools.audit.engine import audit
 from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.errors import NotFound
 from transcript_tools.present.export import Exported, export
+from transcript_tools.present.report import report
 from transcript_tools.present.search import gone_note
 from transcript_tools.present.text import describe, one_line, plural
 from transcript_tools.queries.context import choose_agent, context_parts
@@ -272,6 +273,14 @@ class Transcripts:
         Prompts, commands, URLs and error text go in only with `include_text`.
         """
         return export(self._database, format, path, Filters(**filters), include_text=include_text)
+
+    @filtered
+    def report(self, path: StrPath, *, include_text: bool = False, **filters: Unpack[FilterKeywords]) -> Exported:
+        """Write a report to pass on, as one HTML file that fetches nothing.
+
+        Commands, URLs, error text and prompts that stand in for titles go in only with `include_text`.
+        """
+        return report(self._database, path, Filters(**filters), include_text=include_text)
 
     def doctor(self) -> pl.DataFrame:
         """What the database was read from, and what in it needs a second look."""

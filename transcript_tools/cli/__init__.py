@@ -31,6 +31,7 @@ COMMANDS = {
     "sql": "reports",
     "schema": "upkeep",
     "audit": "audit",
+    "report": "report",
     "export": "export",
     "sync": "upkeep",
     "doctor": "upkeep",

@@ -8,8 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from transcript_tools.present.grid import Column
 from transcript_tools.present.table import report_columns, report_rows
 from transcript_tools.present.text import caveats, describe, plural
-from transcript_tools.present.tree import _COLUMNS as TREE_COLUMNS
-from transcript_tools.present.tree import tree_rows
+from transcript_tools.present.tree import TREE_COLUMNS, tree_rows
 from transcript_tools.queries.runner import Rows
 
 _AGENTS = 40

@@ -25,7 +25,7 @@ _OUTCOMES = {
     "unfinished": Cell("unfinished", "yellow"),
     "running": Cell("running", "cyan"),
 }
-_COLUMNS = [
+TREE_COLUMNS = [
     Column("agent", least=24, most=48),
     Column("task", least=16, most=60),
     Column("id", spare=4),
@@ -72,7 +72,7 @@ def chains_report(screen: Screen, result: Rows, *, whole: bool) -> list[str]:
 
 
 def tree_grid(screen: Screen, rows: list[list[Cell] | str]) -> list[str]:
-    return grid(screen, _COLUMNS, rows)
+    return grid(screen, TREE_COLUMNS, rows)
 
 
 def tree_rows(agents: list[Agent], most: int) -> list[list[Cell] | str]:

@@ -14,6 +14,7 @@ from transcript_tools.present.text import count, plural
 
 _TOOLS = 18
 _TYPES = 12
+_ON_BLUE = "#fefefe"  # Not the colour of the paper, which `darkened` replaces.
 _FAILURES = {"errors": VERMILION, "denied": ORANGE, "blocked": PINK, "interrupted": SKY, "pending": GREY}
 
 
@@ -75,7 +76,7 @@ def tools_by_agent(
             strength = 0.1 + 0.9 * (made / by_type[kind]) ** 0.7
             fills.append(to_rgba(BLUE, strength) if made else to_rgba(canvas.theme.wash, 0.5))
             if made:
-                colour = "white" if strength > 0.75 else canvas.theme.ink
+                colour = _ON_BLUE if strength > 0.75 else canvas.theme.ink
                 canvas.write(x, y, f"{made:,}" if made < 10_000 else count(made), ha="center", color=colour)
     ax = canvas.ax
     ax.add_collection(PolyCollection(shapes, facecolors=fills, edgecolors=canvas.theme.paper, linewidths=2), False)

@@ -1,0 +1,35 @@
+"""The command that writes the HTML report."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from transcript_tools.cli.options import Selection, Source
+
+
+def report(
+    path: Annotated[str, Option("--output", "-o", metavar="FILE", help="The HTML file.")],
+    source: Source,
+    selection: Selection,
+    id: Annotated[str | None, Argument(metavar="[ID]", help="One session, by any unique prefix. Default: all.")] = None,
+    include_text: Annotated[
+        bool, Option("--include-text", help="Add commands, URLs, error text, and prompts that stand in for titles.")
+    ] = False,
+) -> None:
+    """Write a report to pass on, as one HTML file.
+
+    Example: tt report -o shop.html --project shop --since 30d
+    """
+    from transcript_tools.cli import console
+    from transcript_tools.cli.opening import database_of, opened
+    from transcript_tools.present.report import report as write
+    from transcript_tools.present.text import plural
+    from transcript_tools.queries.filters import Filters
+
+    database = database_of(source)
+    with opened(source, database, all_projects=True):
+        pass
+    filters = Filters(*selection._replace(session=id or selection.session))
+    done = write(database, path, filters, include_text=include_text)
+    text = "with private text" if include_text else "without prompts, commands or error text (see --include-text)"
+    console.say(f"Wrote a report on {plural(done.sessions, 'session')} to {done.path}, {text}.")
