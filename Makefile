@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint notebooks notebook-outputs pictures
 
 demo: .venv/.runtime
 	@$(BIN)/tt session --root sample_data --db :memory:
@@ -14,12 +14,25 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
+notebooks: .venv/.notebook
+	$(BIN)/jupyter lab notebooks
+
+notebook-outputs: .venv/.dev
+	$(BIN)/python scripts/run_notebooks.py
+
+pictures: .venv/.runtime
+	$(BIN)/python scripts/draw_pictures.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.runtime: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
+
+.venv/.notebook: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[notebook]'
+	@touch $@ .venv/.runtime
 
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
