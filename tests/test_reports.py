@@ -146,7 +146,8 @@ def test_formats(shop, tt):
     assert printed == {
         "json": '[{"a": 1.5, "a_": 2, "c": null, "d": "2026-06-01T10:00:00Z", "e": "é,|"}]\n',
         "csv": 'a,a_,c,d,e\n1.5,2,,2026-06-01T10:00:00Z,"é,|"\n',
-        "markdown": "| a | a\\_ | c | d | e |\n| ---: | ---: | --- | --- | --- |\n| 1.5 | 2 |  | 2026-06-01T10:00:00Z | é,\\| |\n",
+        "markdown": "| a | a\\_ | c | d | e |\n| ---: | ---: | --- | --- | --- |\n"
+        "| 1.5 | 2 |  | 2026-06-01T10:00:00Z | é,\\| |\n",
     }
 
 
@@ -157,6 +158,7 @@ def test_formats(shop, tt):
         (["turns", "--project", "nowhere"], 1, "No project matches 'nowhere'"),
         (["turns", "--root", "/no/such"], 1, "The root /no/such does not exist"),
         (["turns", "--since", "June"], 2, "is not a date"),
+        (["turns", "--tz", "PST"], 2, "Unknown time zone 'PST'"),
         (["turns", "--by", "colour"], 2, "Cannot group this by 'colour'"),
         (["sql", "SELECT nope FROM turns"], 1, '"nope" not found'),
         (["sql", "DELETE FROM turns"], 1, "read-only"),
@@ -168,6 +170,11 @@ def test_a_failure_is_one_line(shop, tt, arguments, status, message):
     done = tt(*arguments, *shop.options, status=status, cwd=shop.root)
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
     assert message in done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="TZ is not read there")
+def test_a_local_zone_that_is_only_an_offset(shop, tt):
+    assert "2026-06-01 05:00" in tt("session", "s1", *shop.options, env={"TZ": "GMT+5"}).stdout
 
 
 def test_no_transcripts_says_where_it_looked(tt, home):

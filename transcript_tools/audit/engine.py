@@ -10,9 +10,9 @@ from transcript_tools.audit.history import History
 from transcript_tools.audit.rules import Rule
 from transcript_tools.audit.settings import SEVERITIES, Settings
 from transcript_tools.definitions.definition import type_key
-from transcript_tools.errors import InvalidInput
 from transcript_tools.queries.runner import Rows
 from transcript_tools.store.connection import Connection
+from transcript_tools.store.snapshot import refuse_snapshot
 
 # Each column with its DuckDB type.
 FINDING_COLUMNS = {
@@ -54,8 +54,7 @@ def audit(
     all the same, so give a connection that sees them.
     """
     settings.check()
-    if connection.execute("FROM _facts.meta WHERE key = 'snapshot'").fetchall():
-        raise InvalidInput("An export lacks what an audit needs. Audit the transcripts or the database it came from.")
+    refuse_snapshot(connection, "audit")
     history = History(connection, filters, Catalogue(connection, settings.agents))
     findings: list[tuple[Any, ...]] = []
     checks = []

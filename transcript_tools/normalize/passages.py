@@ -7,7 +7,7 @@ import polars as pl
 
 from transcript_tools.normalize.assistant import input_text
 from transcript_tools.normalize.secrets import mask
-from transcript_tools.normalize.user import _as_typed, _without_context
+from transcript_tools.normalize.user import as_typed, without_context
 from transcript_tools.normalize.values import content_text, mapping, objects, string
 from transcript_tools.read.repair import Record
 
@@ -82,7 +82,7 @@ def _spelled(value: Any) -> str:
 
 
 def _message(kind: str | None, content: Any) -> list[Passage]:
-    text = _as_typed(_without_context(_with_media(content)))[1]
+    text = as_typed(without_context(_with_media(content)))[1]
     return [Passage(kind, text)] if text else []
 
 

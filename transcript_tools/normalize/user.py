@@ -42,7 +42,7 @@ def read_message(facts: Facts, at: At, record: Record, marks: Record, content: A
     """Classify a message, and give its role. `marks` is the object that has its `origin` and `isMeta`."""
     origin = mapping(marks.get("origin"))
     sender, sidechain = origin.get("kind"), record.get("isSidechain") is True
-    text = _without_context(content_text(content))
+    text = without_context(content_text(content))
     if sender == "task-notification" or text.startswith("<task-notification>"):
         add_notifications(facts, at, text, origin)
         return "notification"
@@ -67,13 +67,13 @@ def read_message(facts: Facts, at: At, record: Record, marks: Record, content: A
         return "instruction"
     if not text and not any(block.get("type") in ("image", "document") for block in objects(content)):
         return "injected"
-    kind, typed = _as_typed(text)
+    kind, typed = as_typed(text)
     facts.note(at, Note("prompt", kind, typed, ref=string(record.get("uuid")) or None, chars=len(text)))
     facts.texts.append((*at, "prompt", None, text))
     return "prompt" if kind == "text" else "command"
 
 
-def _as_typed(text: str) -> tuple[str, str]:
+def as_typed(text: str) -> tuple[str, str]:
     if text.startswith(("<command-name>", "<command-message>")):
         name = _between(text, "<command-name>", "</command-name>")
         return "command", f"{name} {_between(text, '<command-args>', '</command-args>')}".strip()
@@ -83,7 +83,7 @@ def _as_typed(text: str) -> tuple[str, str]:
     return "command" if _BARE_COMMAND.fullmatch(text) else "text", text
 
 
-def _without_context(text: str) -> str:
+def without_context(text: str) -> str:
     """`text` without what an editor or the client put before it."""
     start = 0
     while (tag := _CONTEXT_TAG.match(text, start)) and (end := text.find(f"</{tag[1]}>", start)) >= 0:

@@ -61,7 +61,9 @@ def _csv_cell(value: object) -> object:
 
 def to_markdown(result: Rows) -> str:
     rows = [[markdown_text(_cell(value)) for value in row] for row in [result.columns, *result.rows]]
-    numeric = [any(isinstance(row[i], int | float | Decimal) for row in result.rows) for i in range(len(result.columns))]
+    numeric = [
+        any(isinstance(row[i], int | float | Decimal) for row in result.rows) for i in range(len(result.columns))
+    ]
     rows.insert(1, ["---:" if is_number else "---" for is_number in numeric])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 

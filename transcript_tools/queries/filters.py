@@ -2,13 +2,14 @@
 
 import os
 import re
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import duckdb
 
 from transcript_tools.errors import InvalidOption, NotFound
-from transcript_tools.store.connection import Connection
+from transcript_tools.store.connection import Connection, knows_zone
 
 Moment = str | date | datetime
 _AGO = re.compile(r"(\d{1,4})([hdw])")
@@ -42,10 +43,7 @@ class Filters(NamedTuple):
 def resolve(connection: Connection, filters: Filters) -> dict[str, object]:
     """The SQL parameters of the filters in use. Also sets the zone in which the connection cuts days."""
     if filters.tz is not None:
-        try:
-            connection.execute("SET SESSION TimeZone = ?", [filters.tz])
-        except duckdb.Error:
-            raise InvalidOption(f"Unknown time zone {filters.tz!r}. Use a name such as Europe/Berlin.") from None
+        _set_zone(connection, filters.tz)
     found: dict[str, object] = {"agent_type": filters.agent_type}
     if filters.project is not None:
         found["project"] = _project(connection, os.fspath(filters.project))
@@ -60,6 +58,14 @@ def resolve(connection: Connection, filters: Filters) -> dict[str, object]:
     if filters.until is not None:
         found["until"] = span(connection, filters.until)[1]
     return {name: value for name, value in found.items() if value is not None}
+
+
+def _set_zone(connection: Connection, name: str) -> None:
+    with suppress(duckdb.Error):
+        connection.execute("SET SESSION TimeZone = ?", [name])
+        if knows_zone(connection):
+            return
+    raise InvalidOption(f"Unknown time zone {name!r}. Use a name such as Europe/Berlin.")
 
 
 def session_id(connection: Connection, prefix: str) -> str:

@@ -47,8 +47,21 @@ def connect(path: str, *, write: bool, storage: str = STORAGE_VERSION) -> Connec
 
 
 def prepare(connection: Connection) -> Connection:
-    connection.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    connection.execute("SET python_enable_replacements = false")
+    # In a notebook without ipywidgets the bar is off, and setting it is an error.
+    if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("SET enable_progress_bar = false")
+    if os.environ.get("TZ") and not knows_zone(connection):  # Such as PST, which only DuckDB takes for a name.
+        connection.execute(f"SET SESSION TimeZone = 'Etc/GMT{-time.localtime().tm_gmtoff // 3600:+}'")
     return connection
+
+
+def knows_zone(connection: Connection) -> bool:
+    """Whether times can be fetched in the connection's zone."""
+    try:
+        return bool(connection.execute("SELECT now()").fetchall())
+    except duckdb.InvalidInputException:
+        return False
 
 
 def unusable(path: str, error: BaseException) -> DatabaseUnusable:

@@ -1,0 +1,104 @@
+"""Times whole commands in turn with ccusage, on the same files.
+
+    npm install --prefix /tmp/peer ccusage@20.0.24 && chmod +x /tmp/peer/node_modules/@ccusage/*/bin/ccusage
+    python benchmarks/compare.py /tmp/peer/node_modules/@ccusage/*/bin/ccusage --gigabytes 1
+
+With --folder it reads a folder that has `projects/` in it, and changes nothing there.
+"""
+
+import argparse
+import re
+import secrets
+import statistics
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from timing import TT, isolate, median, peak_megabytes, print_header, print_row, run, seconds, size_of
+
+import transcript_tools as tt
+from transcript_tools.sample import write_history
+
+REPORTS = ("session", "turns", "tools", "compactions", "chains")
+OTHERS = ("sessions", "agents", "usage", "context", "show", "audit", "doctor", "search no-such-needle")
+METHODS = ("sessions", "turns", "tools", "compactions", "chains", "agents", "usage", "session", "context", "audit")
+_IDS = re.compile(rb'((?:[uU]uid|essionId)": ?"|"(?:msg|req|toolu)_)\w{8}')
+
+
+def renamed(model: Path, size: int, session: str) -> bytes:
+    """Whole lines of `model`, `size` bytes of them or a few more, under ids that nothing else has."""
+    data = b""
+    while len(data) < size:
+        with model.open("rb") as file:
+            part = b"".join(file.readlines(size - len(data)))
+        part = _IDS.sub(rb"\g<1>" + secrets.token_hex(4).encode(), part)
+        data += re.sub(rb'"sessionId": ?"[^"]*"', f'"sessionId":"{session}"'.encode(), part)
+    return data
+
+
+def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int) -> None:
+    # The sessions that grow lie in a root of their own. Each starts at 4 MB.
+    model = max(folder.glob("projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
+    live = scratch / "live" / "projects" / "live"
+    live.mkdir(parents=True)
+
+    def append(report: str, size: int = 1_000_000) -> None:
+        with (live / f"{report}.jsonl").open("ab") as file:
+            file.write(renamed(model, size, report))
+
+    for report in REPORTS:
+        append(report, 4_000_000)
+    db = scratch / "bench.duckdb"
+    options = ["--root", folder, "--root", scratch / "live", "--db", db]
+    peer = partial(
+        run, [ccusage, "claude", "daily", "--offline", "--json"], CLAUDE_CONFIG_DIR=f"{folder},{scratch / 'live'}"
+    )
+
+    def compare(name: str, command: str, prepare: Callable[[], None] = lambda: None) -> None:
+        pairs = []
+        for _ in range(runs):
+            prepare()
+            pairs.append((run([*TT, *command.split(), *options]), peer()))
+        ours, theirs = (statistics.median(times) for times in zip(*pairs, strict=True))
+        print_row(name, f"`{command}`", ours, theirs, f"{ours / theirs:.3f}")
+
+    peer()  # Fills the page cache.
+    memory = peak_megabytes([*TT, "sync", *options])
+    size = size_of(folder)
+    print(f"{size / 1e9:.2f} GB; first sync peaks at {memory:.0f} MB; database {db.stat().st_size / size:.1%}")
+    print(f"--help takes {median(lambda: run([*TT, '--help']), 5):.3f} s")
+    print_header("case", "command", "seconds", "ccusage", "ratio")
+    compare("first sync", "sync", db.unlink)
+    for report in REPORTS:
+        compare("nothing new", report)
+    for report in REPORTS:
+        compare("1 MB appended", report, partial(append, report))
+    for command in OTHERS:
+        compare("nothing new", command)
+    compare("nothing new", f"report --since 2000-01-01 -o {scratch / 'report.html'}")
+    print(f"\nThe HTML report has {(scratch / 'report.html').stat().st_size / 1e6:.1f} MB.")
+
+    print_header("Python", "seconds")
+    history = tt.load(db=db)
+    for name in ("sync", *METHODS):
+        print_row(f"`{name}()`", f"{median(partial(seconds, getattr(history, name)), runs):.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("ccusage", help="ccusage's native binary")
+    parser.add_argument("--folder", type=Path, help="transcripts to use; default: generated ones")
+    parser.add_argument("--gigabytes", type=float, default=1, help="how much to generate")
+    parser.add_argument("--runs", type=int, default=3)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        isolate(scratch)
+        if given.folder is None:
+            write_history(scratch / "data", int(given.gigabytes * 1e9))
+        benchmark(given.ccusage, (given.folder or scratch / "data").resolve(), scratch, given.runs)
+
+
+if __name__ == "__main__":
+    main()

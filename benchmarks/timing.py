@@ -1,0 +1,80 @@
+"""Runs whole commands under an empty home, and measures them."""
+
+import compileall
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+import transcript_tools
+
+TT = [str(Path(sys.executable).with_name("tt"))]
+
+
+def isolate(scratch: Path) -> None:
+    """Keep this process and all that it starts away from the real home."""
+    for name in [name for name in os.environ if name.startswith("XDG_")]:
+        del os.environ[name]
+    home = scratch / "home"
+    home.mkdir()
+    os.environ.update(HOME=str(home), USERPROFILE=str(home), CLAUDE_CONFIG_DIR=str(home / ".claude"))
+    os.environ["TRANSCRIPT_TOOLS_MANAGED_DIR"] = str(home / "managed")
+    compileall.compile_dir(Path(transcript_tools.__file__).parent, quiet=1)  # As an installer does.
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def run(command: Sequence[object], **env: str) -> float:
+    """The wall time of a command that must succeed."""
+
+    def work() -> None:
+        done = subprocess.run(
+            [*map(str, command)], env=os.environ | env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
+        if done.returncode:
+            sys.exit(f"{command} failed: {done.stderr.decode()}")
+
+    return seconds(work)
+
+
+def median(measure: Callable[[], float], runs: int) -> float:
+    return statistics.median(measure() for _ in range(runs))
+
+
+def peak_megabytes(command: Sequence[object]) -> float:
+    """The most memory that a command and its workers held together, sampled every 50 ms."""
+    process = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+        time.sleep(0.05)
+    if process.returncode:
+        sys.exit(f"{command} failed")
+    return peak / 1e6
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def print_row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|" + "---|" * len(names))

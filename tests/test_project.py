@@ -1,0 +1,75 @@
+"""The project's own rules: one direction of imports, and docs that cannot drift."""
+
+import ast
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parent.parent
+PAGES = [PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *sorted((PROJECT / "docs").glob("*.md"))]
+STAGES = ["errors", "sample", "read", "normalize", "definitions", "store", "queries", "audit", "present", "api", "plot"]
+STAGES += ["hook", "__init__", "cli", "__main__"]
+
+
+def test_a_stage_imports_only_from_those_before_it():
+    backwards = []
+    for path in (PROJECT / "transcript_tools").rglob("*.py"):
+        stage = path.relative_to(PROJECT).with_suffix("").parts[1]
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for name in node.names:
+                    package, *rest = f"{getattr(node, 'module', '')}.{name.name}".strip(".").split(".")
+                    if package == "transcript_tools" and rest and STAGES.index(rest[0]) > STAGES.index(stage):
+                        backwards.append((path.name, rest[0]))
+    assert backwards == []
+
+
+def test_the_generated_pages_are_current():
+    for page, write in runpy.run_path(str(PROJECT / "scripts" / "write_reference.py"))["PAGES"].items():
+        assert (PROJECT / "docs" / page).read_text(encoding="utf-8") == write(), "run scripts/write_reference.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        headings = (
+            re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if anchor and target.exists() else []
+        )
+        if not target.exists() or (
+            anchor and anchor not in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+        ):
+            broken.append(f"{name}#{anchor}")
+    assert broken == []
+
+
+def examples(page, language):
+    return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S))
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize(
+    ("page", "language"),
+    [(page, language) for page in PAGES for language in ("sh", "python") if examples(page, language)],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_the_examples_run(page, language, home, tmp_path):
+    shutil.copytree(PROJECT / "sample_data", home / ".claude")
+    shutil.copytree(PROJECT / "sample_data", tmp_path / "sample_data")
+    command = ["bash", "-euo", "pipefail", "-c"] if language == "sh" else [sys.executable, "-c"]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        [*command, examples(page, language)],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
