@@ -20,7 +20,9 @@ with tempfile.TemporaryDirectory() as scratch:
     database = Database([f"sample={root}"], Path(scratch, "stored.duckdb"))
     database.sync()
     with database.turn(), database.connect(write=True) as connection:
-        query = "SELECT table_name, column_name FROM duckdb_columns() WHERE schema_name = '_facts' AND data_type = 'VARCHAR'"
+        query = """
+            SELECT table_name, column_name FROM duckdb_columns() WHERE schema_name = '_facts' AND data_type = 'VARCHAR'
+        """
         for table, column in connection.execute(query).fetchall():
             connection.execute(f'UPDATE _facts.{table} SET "{column}" = replace("{column}", {quoted(root)}, \'/gone\')')
         connection.execute("DELETE FROM _facts.meta WHERE key = 'derivation'")

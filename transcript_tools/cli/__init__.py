@@ -12,6 +12,7 @@ from importlib import import_module
 import typer
 
 from transcript_tools.cli.options import with_shared_options
+from transcript_tools.cli.quick import QuickCommand, QuickGroup
 from transcript_tools.errors import InvalidOption, TranscriptToolsError
 
 # Each command is the function of its name in that module, in the order of the help.
@@ -45,6 +46,7 @@ _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-com
 def build(names: list[str]) -> typer.Typer:
     """The application, with the named commands."""
     app = typer.Typer(
+        cls=QuickGroup,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -53,7 +55,7 @@ def build(names: list[str]) -> typer.Typer:
     for name in names:
         function = getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name)
         summary = function.__doc__.strip().splitlines()[0]
-        app.command(name, short_help=summary)(with_shared_options(function))
+        app.command(name, short_help=summary, cls=QuickCommand)(with_shared_options(function))
     return app
 
 
@@ -91,6 +93,8 @@ def main() -> None:
         _fail(str(error), 2 if isinstance(error, InvalidOption) else 1)
     except OSError as error:
         _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", 1)
+    finally:
+        gc.freeze()  # Nor need it look through everything once more on the way out.
 
 
 def _fail(message: str, status: int) -> None:

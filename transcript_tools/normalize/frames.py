@@ -71,7 +71,7 @@ def _series(facts: Facts, rows: list[Row], name: str, dtype: pl.DataType, values
     for row, value in zip(rows, values, strict=True):
         if wanted is int and type(value) is float and (value.is_integer() or name == "duration_ms"):
             value = round(value)
-        if value is not None and (type(value) is not wanted or (wanted is int and not 0 <= value <= _MAX_COUNT)):
+        if value is not None and (type(value) is not wanted or (type(value) is int and not 0 <= value <= _MAX_COUNT)):
             facts.wrong_type((row[0], row[1]), name)
             value = None
         checked.append(value)

@@ -19,7 +19,6 @@ class Entry(NamedTuple):
     path: str
     stamp: int
     size: int = 0
-    mtime_ns: int = 0
     inode: str = ""
     error: str | None = None
 
@@ -92,7 +91,7 @@ def _file(path: str) -> tuple[Entry, ...]:
     if not stat.S_ISREG(s.st_mode):  # Opening a pipe would wait for ever.
         return (_failure(path, "Not a regular file"),)
     stamp = text_digest(f"{path} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {s.st_ino}")
-    return (Entry(path, stamp, s.st_size, s.st_mtime_ns, str(s.st_ino)),)
+    return (Entry(path, stamp, s.st_size, str(s.st_ino)),)
 
 
 def _failure(path: str, reason: str | None) -> Entry:

@@ -39,23 +39,32 @@ WITH
         WHERE is_skill AND kind = 'command' AND p.agent_id = 'main' AND epoch(ts) <= epoch(started_at) + 1
         GROUP BY ALL
     ),
-    joined AS (
+    kinds AS (
         SELECT
             session_id, agent_id,
             -- A warm-up is known by its prompt, or where that is left out, by being a lone response that no call asked for.
-            coalesce(me.purpose, CASE
-                WHEN link.method IS NULL AND agent_id <> 'main' AND has_sidecar IS NULL
+            coalesce(purpose, CASE
+                WHEN method IS NULL AND agent_id <> 'main' AND has_sidecar IS NULL
                     AND (opening = 'warmup' OR (flat AND records = 1 AND first_response IS NOT NULL)) THEN 'warm-up'
             END) AS internal,
             CASE
                 WHEN agent_id = 'main' THEN 'main'
                 WHEN internal IS NOT NULL THEN 'internal'
                 WHEN workflow_run IS NOT NULL THEN 'workflow'
-                WHEN is_fork OR spawn.agent_type = 'fork' THEN 'fork'
+                WHEN is_fork OR spawns.agent_type = 'fork' THEN 'fork'
                 WHEN is_teammate OR launched_as = 'teammate' THEN 'teammate'
                 WHEN tool = 'Skill' OR (is_skill AND tool IS NULL) THEN 'skill'
                 ELSE 'subagent'
-            END AS kind,
+            END AS kind
+        FROM members
+        LEFT JOIN selves USING (session_id, agent_id)
+        LEFT JOIN (FROM links WHERE is_spawn) USING (session_id, agent_id)
+        LEFT JOIN spawns USING (session_id, call)
+        WHERE session_id IN (SELECT session_id FROM members WHERE agent_id = 'main')
+    ),
+    joined AS (
+        SELECT
+            session_id, agent_id, kind,
             -- A skill that was typed has no call.
             if(kind = 'skill' AND link.parent IS NULL, last_command, NULL) AS command,
             CASE WHEN kind NOT IN ('main', 'internal') THEN coalesce(
@@ -105,7 +114,7 @@ WITH
             coalesce(me.worktree, link.worktree) AS worktree,
             coalesce(me.worktree IS NOT NULL OR link.worktree IS NOT NULL OR isolation = 'worktree', false) AS isolated,
             start_cwd, client_version, thread
-        FROM members
+        FROM kinds
         LEFT JOIN selves AS me USING (session_id, agent_id)
         LEFT JOIN (FROM links WHERE is_spawn) AS link USING (session_id, agent_id)
         LEFT JOIN spawns AS spawn USING (session_id, call)
@@ -113,7 +122,6 @@ WITH
         LEFT JOIN last_endings USING (session_id, agent_id)
         LEFT JOIN commands USING (thread)
         LEFT JOIN (SELECT thread, max(turn_limit) AS turn_limit FROM notes WHERE kind = 'limit' GROUP BY ALL) AS limits USING (thread)
-        WHERE session_id IN (SELECT session_id FROM members WHERE agent_id = 'main')
     ),
     -- Sums are taken as decimals, which give the same result in any order.
     spent AS (
@@ -123,7 +131,7 @@ WITH
     ),
     used AS (SELECT thread, count(*) AS call_count, count(*) FILTER (outcome = 'error') AS error_count FROM new_calls GROUP BY ALL)
 SELECT
-    joined.* EXCLUDE (internal, command), main_model,
+    joined.* EXCLUDE (command), main_model,
     if(has_transcript OR spent.turn_count > 0, 0, NULL) AS none,
     coalesce(spent.turn_count, none) AS turn_count,
     coalesce(used.call_count, none) AS call_count,

@@ -37,8 +37,9 @@ WITH
         SELECT session_id, name AS source, text, seq::BIGINT AS recency FROM notes
         WHERE kind = 'title' AND name <> 'summary' AND agent_id = 'main'
         UNION ALL
-        SELECT session_id, 'summary', text, epoch_ms(ts) FROM _facts.notes JOIN _facts.records ON uuid = ref
-        WHERE kind = 'title' AND name = 'summary' AND session_id IN (FROM scope)
+        SELECT session_id, 'summary', text, epoch_ms(ts) FROM (
+            FROM _facts.records WHERE file_id IN (SELECT DISTINCT file_id FROM stored) AND session_id IN (FROM scope)
+        ) JOIN _facts.notes ON uuid = ref WHERE kind = 'title' AND name = 'summary'
         UNION ALL
         SELECT session_id, 'prompt', text, -seq - if(kind = 'text', 0, 1e10::BIGINT) FROM new_prompts
         WHERE agent_id = 'main' AND text <> ''
