@@ -67,7 +67,7 @@ def test_kills_lose_nothing_and_leave_no_workers(big, tmp_path):
     db = tmp_path / "history.duckdb"
     stored = []
     for stage, times, delay in (
-        (b"Reading", 2, 0),
+        (b"Reading", 3, 0),
         (b"Reading", 3, 0.02),
         (b"Reading", 5, 0.05),
         (b"Linking", 1, 0.05),

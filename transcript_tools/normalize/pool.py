@@ -20,7 +20,7 @@ _POOL_FROM_BATCHES = 5  # Fewer are read before workers would have started.
 # glibc would otherwise hand each batch's memory back to the system, and fault it in again for the next.
 _ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
 }
 
@@ -40,7 +40,7 @@ def read_batches(work: list[list[Piece]], workers: int | None = None) -> Generat
     workers = workers or min(loky.cpu_count(), _MAX_WORKERS)
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT)
     try:
-        yield from in_order(lambda pieces: pool.submit(_read, pieces), work, 8 * workers)
+        yield from in_order(lambda pieces: pool.submit(_read, pieces), work, 4 * workers)
     except loky.BrokenProcessPool as error:
         raise SyncFailed("A worker process died, perhaps for lack of memory. Run it again.") from error
     finally:

@@ -14,7 +14,7 @@ from transcript_tools.store.locations import MEMORY
 Connection = duckdb.DuckDBPyConnection
 
 STORAGE_VERSION = "v2.0.0"
-WORKING_MEMORY = "384MB"  # Past this DuckDB spills to a folder beside the file.
+WORKING_MEMORY = "512MB"  # Past this DuckDB spills to a folder beside the file.
 _WAIT_SECONDS = 3.0
 _HELD = re.compile(r"Could not set lock|used by another process|already open|different configuration|already attached")
 _HOLDER = re.compile(r"(?:held|open) in (.*?\(PID \d+\))", re.DOTALL)
@@ -77,6 +77,17 @@ def private_files() -> Iterator[None]:
         yield
     finally:
         os.umask(before)
+
+
+@contextmanager
+def memory_limit(connection: Connection, limit: str) -> Iterator[None]:
+    """Lower the working memory of a file's writer for a while. A database in memory has no such limit."""
+    lowered = connection.execute("SELECT current_setting('temp_directory') <> ''").fetchall()[0][0]
+    if lowered:
+        connection.execute(f"SET memory_limit = '{limit}'")
+    yield
+    if lowered:
+        connection.execute(f"SET memory_limit = '{WORKING_MEMORY}'")
 
 
 @contextmanager

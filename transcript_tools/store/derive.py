@@ -9,7 +9,7 @@ from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.scripts import derive_scripts, script
 
 RECORD_TABLES = ("records", "responses", "calls", "results", "notes")
-_BATCH_RECORDS = 260_000  # About what the steps can hold without spilling.
+_BATCH_RECORDS = 240_000  # About what the steps can hold without spilling.
 
 
 def has_pending(connection: Connection) -> bool:

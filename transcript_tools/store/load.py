@@ -11,7 +11,7 @@ from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.derive import RECORD_TABLES
 from transcript_tools.store.plan import File, Job, storable
 
-_COMMIT_RECORDS = 245_760  # Two of DuckDB's row groups. Whole ones are written once, without the log.
+_COMMIT_RECORDS = 245_760  # Two of DuckDB's row groups. A few rows more would be merged and written again.
 _COMMIT_BYTES = 1024 * 1024 * 1024
 _HASHES = dict.fromkeys(("path_digest", "name_digest", "stamp", "fingerprint"), pl.UInt64)
 
@@ -34,6 +34,8 @@ class Loader:
 
     def add(self, batch: Batch) -> None:
         frames = batch.frames
+        if self._records + frames["records"].height > _COMMIT_RECORDS or self._bytes >= _COMMIT_BYTES:
+            self.commit()
         for progress in batch.progress:
             if progress.piece.file_id not in self._failed:
                 self._advance(progress)
@@ -42,8 +44,6 @@ class Loader:
             frames = {name: frame.filter(~pl.col("file_id").is_in(failed)) for name, frame in frames.items()}
         self._frames.append(frames)
         self._records += frames["records"].height
-        if self._records >= _COMMIT_RECORDS or self._bytes >= _COMMIT_BYTES:
-            self.commit()
 
     def _advance(self, progress: Progress) -> None:
         piece, owner = progress.piece, progress.owner
@@ -89,6 +89,9 @@ class Loader:
             self._insert("files", _frame([self._files[i] for i in sorted(self._touched)], [*File._fields]))
         self.problems += len(self._problems)
         self._started |= self._touched
+        for file_id in self._touched - self._failed:
+            if self._files[file_id].stamp is not None:  # It has been read to its end.
+                del self._files[file_id]
         self._touched, self._frames, self._problems, self._bytes, self._records = set(), [], [], 0, 0
 
     def _clear_the_way(self, jobs: list[Job]) -> None:

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from transcript_tools.errors import SyncFailed
 from transcript_tools.normalize.pieces import BATCH_BYTES, Piece, batches
-from transcript_tools.store.connection import Connection, transaction
+from transcript_tools.store.connection import Connection, memory_limit, transaction
 from transcript_tools.store.plan import Plan, inside
 
 if TYPE_CHECKING:
     from transcript_tools.normalize.batch import Batch
+
+_LOADING_MEMORY = "128MB"  # More would only cache what was written, while the workers need the room.
 
 
 class Observer:
@@ -66,7 +68,7 @@ def run_plan(connection: Connection, plan: Plan, reading: Reading, observer: Obs
     loader = Loader(connection, plan.jobs)
     if errors:
         loader.add(unreadable({piece: errors[piece.file_id] for piece in pieces if piece.file_id in errors}))
-    with closing(reading.run(work)) as results:
+    with memory_limit(connection, _LOADING_MEMORY), closing(reading.run(work)) as results:
         try:
             for batch in results:
                 loader.add(batch)

@@ -8,7 +8,7 @@ LEFT JOIN (SELECT session_id, count(*) AS prompts FROM prompts GROUP BY ALL) USI
 LEFT JOIN (
     SELECT
         session_id, count(*) FILTER (kind NOT IN ('main', 'internal')) AS agents,
-        sum(turn_count) FILTER (kind <> 'internal') AS turns, sum(call_count) AS tool_calls
+        sum(turn_count) FILTER (kind <> 'internal')::BIGINT AS turns, sum(call_count)::BIGINT AS tool_calls
     FROM agents GROUP BY ALL
 ) USING (session_id)
 LEFT JOIN (
