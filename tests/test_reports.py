@@ -214,7 +214,17 @@ def test_a_report_with_nothing_new_loads_nothing_heavy(shop):
     command = [sys.executable, "-X", "importtime", "-m", "transcript_tools", *shop.options]
     loaded = {line.split()[-1] for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()}
     assert "duckdb" in loaded
-    assert not loaded & {"polars", "matplotlib", "yaml", "jinja2", "loky", "numpy", "fsspec", "rich.console", "pydantic"}
+    assert not loaded & {
+        "polars",
+        "matplotlib",
+        "yaml",
+        "jinja2",
+        "loky",
+        "numpy",
+        "fsspec",
+        "rich.console",
+        "pydantic",
+    }
 
 
 SCREEN = """\

@@ -74,15 +74,17 @@ class Loader:
         if not self._touched:
             return
         frames = {name: pl.concat([frames[name] for frames in self._frames]) for name in RECORD_TABLES}
-        read = frames["records"]
+        self._frames = []
+        had_records = frames["records"]["file_id"].unique()
         frames = self._without_forgotten(frames)
         with transaction(self._connection):
             self._clear_the_way([self._jobs[file_id] for file_id in self._touched - self._started])
-            for name, frame in frames.items():
-                self._insert(name, frame)
             self._insert("pending", frames["records"].select(pl.col("session_id").unique()))
-            self._retitle(frames["notes"])
-            self._withhold_names(read)
+            notes = frames["notes"]
+            while frames:  # Each is freed as soon as DuckDB has it.
+                self._insert(*frames.popitem())
+            self._retitle(notes)
+            self._withhold_names(set(had_records))
             columns = ["file_id", "pos", "line", "kind", "detail"]
             self._insert("problems", _frame(self._problems, columns))
             self._connection.execute(f"DELETE FROM _facts.files WHERE file_id IN ({_listed(self._touched)})")
@@ -92,7 +94,7 @@ class Loader:
         for file_id in self._touched - self._failed:
             if self._files[file_id].stamp is not None:  # It has been read to its end.
                 del self._files[file_id]
-        self._touched, self._frames, self._problems, self._bytes, self._records = set(), [], [], 0, 0
+        self._touched, self._problems, self._bytes, self._records = set(), [], 0, 0
 
     def _clear_the_way(self, jobs: list[Job]) -> None:
         execute = self._connection.execute
@@ -127,13 +129,12 @@ class Loader:
         kept = records.filter(~pl.col("digest").is_in(tombstones), ~pl.col("session_id").is_in(barred.implode()))
         return {name: frame.join(kept, on=["file_id", "pos"], how="semi") for name, frame in frames.items()}
 
-    def _withhold_names(self, read: pl.DataFrame) -> None:
+    def _withhold_names(self, had_records: set[int]) -> None:
         """A file that holds nothing but forgotten records is remembered without its path."""
         if self._tombstones.is_empty():
             return
         query = f"SELECT DISTINCT file_id FROM _facts.records WHERE file_id IN ({_listed(self._touched)})"
         holding = {file_id for (file_id,) in self._connection.execute(query).fetchall()}
-        had_records = set(read["file_id"].unique())
         for file_id in self._touched:
             file = self._files[file_id]
             if file_id in holding:

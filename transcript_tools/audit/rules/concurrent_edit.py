@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from transcript_tools.audit.finding import Finding, Result
 from transcript_tools.audit.history import History
 
-# Each edit is paired with the last one of that file by each other agent. A main thread lasts for the whole
+# Each edit is paired with the one before it of that file, by another agent. A main thread lasts for the whole
 # session, but an agent that it waits for is not alive while it edits. One that is resumed is idle between
 # runs, which shows in a last turn that called no tool.
 _CLASHES = """
@@ -13,14 +13,10 @@ WITH edits AS (
     SELECT session_id, agent_id, target, ts, tool_use_id FROM tool_calls
     WHERE tool IN ('Edit', 'MultiEdit', 'NotebookEdit', 'Write') AND outcome = 'ok'
         AND session_id IN (SELECT session_id FROM selected_agents WHERE kind NOT IN ('main', 'internal'))
-), editors AS (
-    SELECT DISTINCT session_id, target, agent_id AS other_id FROM edits
 ), pairs AS (
-    SELECT later.*, earlier.ts AS earlier_ts
-    FROM (FROM edits JOIN editors USING (session_id, target) WHERE other_id <> agent_id) AS later
-    ASOF JOIN edits AS earlier ON earlier.session_id = later.session_id AND earlier.target = later.target
-        AND earlier.agent_id = later.other_id AND later.ts >= earlier.ts
-    WHERE epoch(later.ts) - epoch(earlier.ts) <= $minutes * 60
+    SELECT *, lag(agent_id) OVER file AS other_id, lag(ts) OVER file AS earlier_ts FROM edits
+    WINDOW file AS (PARTITION BY session_id, target ORDER BY ts, tool_use_id)
+    QUALIFY other_id <> agent_id AND epoch(ts) - epoch(earlier_ts) <= $minutes * 60
 ), overlapping AS (
     SELECT p.*, me.project, me.agent_type, other.agent_type AS other_type,
         me.kind <> 'main' AND me.runs > 1 AS resumed, other.kind <> 'main' AND other.runs > 1 AS other_resumed
