@@ -66,6 +66,14 @@ def test_filters_apply_to_every_rule(sample, filters, expected):
     assert {agent_type for _, agent_type in culprits(audited(sample, **filters))} == expected
 
 
+def test_a_mistyped_filter_does_not_pass_for_a_clean_audit(sample):
+    with pytest.raises(NotFound, match="No agent type matches 'code-reviwer'"):
+        audited(sample, agent_type="code-reviwer")
+    with pytest.raises(NotFound, match="No model matches"):
+        audited(sample, model="hiaku")
+    assert audited(sample, agent_type="Translator").findings.rows == []  # Defined, and never run.
+
+
 def test_a_rule_can_be_ignored_for_one_type_or_for_all(sample):
     ignore = ["max-turns-hit:Test Runner", "model-mismatch:translator", "unused-agent", "command-outside-pattern"]
     assert culprits(audited(sample, Settings(ignore=ignore))) == {

@@ -20,7 +20,7 @@ def utc(text):
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
-@pytest.mark.parametrize("moment", ["2026-06-01", "20260601", " 2026-06-01 ", date(2026, 6, 1)])
+@pytest.mark.parametrize("moment", ["2026-06-01", "20260601", 20260601, " 2026-06-01 ", date(2026, 6, 1)])
 def test_a_day_is_whole(moment):
     assert bounds(moment, "Europe/Berlin") == (utc("2026-05-31 22:00"), utc("2026-06-01 21:59:59.999999"))
 
@@ -72,7 +72,7 @@ def test_days_on_which_clocks_change(tz, day, start, hours):
     assert bounds(day, tz) == (utc(start), utc(start) + timedelta(hours=hours, microseconds=-1))
 
 
-@pytest.mark.parametrize("moment", ["", "2026-13-01", "20260231", "06/01/2026", "2026-06", "7", "-7d", "0001-01-01"])
+@pytest.mark.parametrize("moment", ["", "2026-13-01", "20260231", "06/01/2026", "2026-06", "7", 7, "-7d", "0001-01-01"])
 def test_what_is_no_date_is_refused(moment):
     with pytest.raises(InvalidOption, match="is not a date"):
         bounds(moment)

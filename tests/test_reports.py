@@ -6,12 +6,14 @@ import sys
 
 import pytest
 
+from transcript_tools.cli import command_first
 from transcript_tools.present.grid import Screen, width_of
 from transcript_tools.present.session import session_screen
 from transcript_tools.present.table import report_table
 from transcript_tools.present.tree import chains_report
+from transcript_tools.present.upkeep import doctor_screen
 from transcript_tools.queries.filters import Filters, resolve
-from transcript_tools.queries.runner import canned, fetch, groupings
+from transcript_tools.queries.runner import Rows, canned, fetch, groupings
 from transcript_tools.queries.session import session_parts
 from transcript_tools.store.database import Database
 
@@ -197,6 +199,41 @@ def test_doctor_and_the_line_about_damage(shop, tt):
         ("unlinked agents", "s1", 1),
         ("unpriced model", "mystery", 1),
     }
+
+
+def test_doctor_cuts_no_path_and_limits_each_topic():
+    rows = [("damage", f"/a/long/path/to/{name}.jsonl", 2, "found: torn (from line 7)") for name in "ab"]
+    rows.append(("unpriced model", "mystery", 3, "turns"))
+    assert doctor_screen(Screen(48, False), Rows(["topic", "subject", "count", "detail"], rows), 1) == [
+        "Damage (1 of 2; --limit 0 shows all)",
+        "/a/long/path/to/a.jsonl",
+        "  2 found: torn (from line 7)",
+        "",
+        "Unpriced model",
+        "mystery  3 turns",
+        "",
+        "None found: unknown record type, unlinked",
+        "agents, missing transcripts.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("", "session"),
+        ("56d7766d --root x", "session 56d7766d --root x"),
+        ("--root x sessions --since 7d", "sessions --root x --since 7d"),
+        ("--no-sync --db=x search audit", "search --no-sync --db=x audit"),
+        ("--project report", "session --project report"),
+        ("--root x 56d", "session --root x 56d"),
+        ("help", "--help"),
+        ("help audit", "audit --help"),
+        ("--version", "--version"),
+        ("sesions", "sesions"),
+    ],
+)
+def test_the_command_may_be_left_out_or_follow_its_options(typed, meant):
+    assert command_first(typed.split()) == meant.split()
 
 
 def test_every_public_column_has_a_comment(tt):

@@ -21,7 +21,10 @@ COMMANDS = st.builds(str.join, st.sampled_from([" ", ""]), st.lists(PIECES, max_
 @given(COMMANDS | st.text(), st.sampled_from([None, "", "/p", r"C:\p", "p"]))
 def test_any_text_gets_a_verdict_that_can_be_stored(command, cwd):
     verdict = judge(command, cwd).without_temporary(cwd)
-    assert b"\0" not in "".join([verdict.reason, *verdict.paths]).encode()
+    assert (
+        b"\0"
+        not in "".join([*verdict.doubts, *(write.reason + (write.path or "") for write in verdict.writes)]).encode()
+    )
     assert outside_patterns(command, ["*"]) in ((), None)
 
 

@@ -118,7 +118,7 @@ def test_a_write_and_its_near_miss(command, reason, paths, near_miss):
 )
 def test_what_cannot_be_told_says_why(command, reason):
     verdict = judge(command, "/p")
-    assert (verdict.effect, verdict.reason) == ("unknown", reason)
+    assert (verdict.writes, verdict.doubts[0]) == ((), reason)
 
 
 def test_a_command_cut_short_cannot_be_told():
@@ -127,7 +127,7 @@ def test_a_command_cut_short_cannot_be_told():
 
 def test_a_write_outweighs_a_doubt():
     verdict = judge("python a.py > f", "/p")
-    assert (verdict.effect, verdict.reason, verdict.paths) == ("writes", ">", ("/p/f",))
+    assert verdict.writes == (Write(">", "/p/f"),)
 
 
 @pytest.mark.parametrize(
@@ -177,4 +177,5 @@ def test_where_a_write_lands(command, path):
     ],
 )
 def test_temporary_files_outside_the_project_do_not_count(command, project, effect):
-    assert judge(command, project).without_temporary(project).effect == effect
+    verdict = judge(command, project).without_temporary(project)
+    assert ("writes" if verdict.writes else "unknown" if verdict.doubts else "none") == effect

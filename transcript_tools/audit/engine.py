@@ -10,6 +10,7 @@ from transcript_tools.audit.history import History
 from transcript_tools.audit.rules import Rule
 from transcript_tools.audit.settings import SEVERITIES, Settings
 from transcript_tools.definitions.definition import type_key
+from transcript_tools.errors import NotFound
 from transcript_tools.queries.runner import Rows
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.snapshot import refuse_snapshot
@@ -75,8 +76,20 @@ def audit(
         left = "; ".join(f"{_counted(number, noun)} {why}" for (noun, why), number in sorted(untold.items()) if number)
         status = "found" if found else "passed" if done else "unknown" if left else "idle"
         checks.append((rule.name, rule.summary, status, len(found), done or None, left or None))
+    if not findings:
+        _refuse_unknown(connection, filters)
     findings.sort(key=_rank)
     return Audit(Rows([*FINDING_COLUMNS], findings), Rows([*CHECK_COLUMNS], checks))
+
+
+def _refuse_unknown(connection: Connection, filters: Mapping[str, object]) -> None:
+    """A mistyped filter selects nothing, which must not pass for a clean audit."""
+    if filters.get("model") == []:
+        raise NotFound("No model matches the filter. `tt turns --by model` lists what there is.")
+    if (name := filters.get("agent_type")) is not None:
+        known = "SELECT agent_type AS name FROM agents UNION SELECT name FROM definitions"
+        if not connection.execute(f"FROM ({known}) WHERE lower(name) = lower(?)", [name]).fetchall():
+            raise NotFound(f"No agent type matches {name!r}. `tt agents` lists what there is.")
 
 
 def _counted(number: int, noun: str) -> str:

@@ -6,6 +6,7 @@ imports the other stages inside its functions.
 
 import gc
 import os
+import re
 import sys
 from importlib import import_module
 
@@ -41,6 +42,7 @@ COMMANDS = {
     "demo": "upkeep",
 }
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
+_SESSION_ID = re.compile(r"[0-9a-f][0-9a-f-]{2,}")
 
 
 def build(names: list[str]) -> typer.Typer:
@@ -70,16 +72,32 @@ def _show_version(wanted: bool) -> None:
 def _about(
     version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the version."),
 ) -> None:
-    """See what your Claude Code agents did. Without a command, shows the latest session."""
+    """See what your Claude Code agents did. Without a command, shows the latest session, or that of an id."""
+
+
+def command_first(arguments: list[str]) -> list[str]:
+    """The arguments, starting with their command. Options may come before it, and the default is `session`."""
+    first = arguments[0] if arguments else "-"
+    if first == "help":
+        return [*arguments[1:2], "--help"]
+    if _SESSION_ID.fullmatch(first):
+        return ["session", *arguments]
+    if not first.startswith("-") or first in _OWN_OPTIONS:
+        return arguments
+    words = iter(enumerate(arguments))
+    for i, word in words:
+        if word in COMMANDS:
+            return [word, *arguments[:i], *arguments[i + 1 :]]
+        if word.startswith("-") and "=" not in word and word != "--no-sync":
+            next(words, None)  # The option's value, which may be named like a command.
+    return ["session", *arguments]
 
 
 def main() -> None:
     gc.freeze()
     gc.set_threshold(200_000)  # The collector would otherwise run all through the imports.
-    arguments = sys.argv[1:]
     completing = "_TT_COMPLETE" in os.environ or "_TRANSCRIPT_TOOLS_COMPLETE" in os.environ
-    if not completing and (not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS)):
-        arguments.insert(0, "session")
+    arguments = sys.argv[1:] if completing else command_first(sys.argv[1:])
     try:
         build(arguments[:1] if arguments and arguments[0] in COMMANDS else [*COMMANDS])(arguments)
     except SystemExit as stop:

@@ -61,11 +61,10 @@ def doctor(source: Source, output: Output) -> None:
     database = database_of(source)
     with opened(source, database, empty=True) as connection:
         result = examine(connection, database.path)
-    result = result._replace(rows=result.rows[: output.limit or None])
     if output.format == "table":
-        console.write_lines(doctor_screen(console.screen(), result, whole=output.limit is not None))
+        console.write_lines(doctor_screen(console.screen(), result, output.limit))
     else:
-        console.write(render(result, output.format))
+        console.write(render(result._replace(rows=result.rows[: output.limit or None]), output.format))
 
 
 def forget(

@@ -22,7 +22,7 @@ def examine(connection: Connection, path: str) -> Rows:
         missing = topic == "root" and not is_url(subject) and not os.path.exists(subject)
         rows.append((topic, subject, count, f"{detail}; does not exist" if missing else detail))
     gone = len(Sources(connection, {}).gone(connection))
-    rows.append(("transcripts gone", "sessions", gone, "Claude Code deletes transcripts after `cleanupPeriodDays`"))
+    rows.append(("transcripts gone", "sessions", gone, "gone; Claude Code deletes them after `cleanupPeriodDays`"))
     for name, text in texts().items():
         own = name == settings_file("prices.csv")
         rows.append(("prices", name if own else "shipped", None, "yours" if own else text[2:].partition(";")[0]))

@@ -48,7 +48,7 @@ def resolve(connection: Connection, filters: Filters) -> dict[str, object]:
     if filters.project is not None:
         found["project"] = _project(connection, os.fspath(filters.project))
     if filters.session is not None:
-        found["session"] = session_id(connection, filters.session)
+        found["session"] = session_id(connection, str(filters.session))
     if filters.source is not None:
         found["source"] = _one(_values(connection, "source"), "source", filters.source, [filters.source])
     if filters.model is not None:
@@ -77,8 +77,8 @@ def session_id(connection: Connection, prefix: str) -> str:
 
 def span(connection: Connection, moment: Moment) -> tuple[datetime, datetime]:
     """The first and last instant of a day, or twice the same one if `moment` has a time."""
-    if isinstance(moment, str):
-        moment = _parse(connection, moment.strip().lower())
+    if not isinstance(moment, date):
+        moment = _parse(connection, str(moment).strip().lower())
     if isinstance(moment, datetime):
         instant: datetime = connection.execute("SELECT ?::TIMESTAMPTZ", [moment]).fetchall()[0][0]
         return instant, instant

@@ -1,13 +1,13 @@
 """Whether a shell command writes files.
 
 The judgement is of the text: `rm x` writes even if it fails or its branch is not taken. Where there is
-doubt the answer is `unknown`, because a false alarm costs more trust than a miss.
+doubt it gives that doubt and no write, because a false alarm costs more trust than a miss.
 """
 
 import re
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from transcript_tools.audit.shell.grammar import ShellSyntaxError
 from transcript_tools.audit.shell.options import split_options
@@ -36,19 +36,6 @@ class Verdict(NamedTuple):
 
     writes: tuple[Write, ...] = ()
     doubts: tuple[str, ...] = ()
-
-    @property
-    def effect(self) -> Literal["writes", "unknown", "none"]:
-        return "writes" if self.writes else "unknown" if self.doubts else "none"
-
-    @property
-    def reason(self) -> str:
-        """The first ground for `effect`."""
-        return self.writes[0].reason if self.writes else self.doubts[0] if self.doubts else "it only reads"
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(write.path for write in self.writes if write.path))
 
     def without_temporary(self, project: str | None) -> "Verdict":
         """Without the writes to temporary folders outside `project`. Those with no path remain."""

@@ -12,13 +12,13 @@ SELECT topic, subject, count, detail FROM (
     SELECT 3, 'unknown record type', type, count(*), 'kept as events'
     FROM _facts.records WHERE NOT list_contains($known_types, type) AND type NOT LIKE 'artifact-%' GROUP BY type
     UNION ALL
-    SELECT 4, 'damage', path, count(*), string_agg(DISTINCT detail, '; ' ORDER BY detail) || coalesce(' (from line ' || min(line) || ')', '')
+    SELECT 4, 'damage', path, count(*), 'found: ' || string_agg(DISTINCT detail, '; ' ORDER BY detail) || coalesce(' (from line ' || min(line) || ')', '')
     FROM problems GROUP BY path
     UNION ALL
-    SELECT 5, 'unlinked agents', session_id, count(*), 'no call is known to have spawned them'
+    SELECT 5, 'unlinked agents', session_id, count(*), 'with no known spawning call'
     FROM agents WHERE kind NOT IN ('main', 'internal') AND parent_agent_id IS NULL GROUP BY session_id
     UNION ALL
-    SELECT 6, 'missing transcripts', session_id, count(*), 'they ran, but their files were never seen'
+    SELECT 6, 'missing transcripts', session_id, count(*), 'ran, but no transcript was seen'
     FROM agents WHERE NOT has_transcript GROUP BY session_id
     UNION ALL
     SELECT 7, 'unpriced model', coalesce(model, 'not recorded') || if(speed = 'fast', ' (fast)', ''), count(*), 'turns left out of costs'
