@@ -8,7 +8,7 @@ import pytest
 from transcript_tools.errors import NotFound
 from transcript_tools.present.context import compactions_table, context_document, context_screen
 from transcript_tools.present.grid import Screen, width_of
-from transcript_tools.queries.context import choose_agent, context_parts
+from transcript_tools.queries.context import choose_agent, context_parts, sizes_only
 from transcript_tools.queries.runner import canned, fetch
 from transcript_tools.store.database import Database
 
@@ -252,3 +252,30 @@ def test_the_commands(tt):
     assert [len(row["contributors"]) for row in json.loads(tt("compactions", "--format", "json", *root).stdout)] == [
         3
     ] * 3
+
+
+def test_the_latest_rows_are_explained_from_their_stretches_alone_as_from_the_whole_thread(history):
+    main = history.session()
+    for name, chars in (("a.py", 3_000), ("b.py", 6_000), ("c.py", 9_000)):
+        read(main, name, chars, usage(0, 10_000))
+        main.say(**usage(10_000, 100 + chars // 3))
+        main.add("system", subtype="microcompact_boundary", microcompactMetadata={"trigger": "auto"})
+        read(main, "z.py", 1_500, usage(10_000, 200 + chars // 3))
+        main.compact(before=10_800 + chars // 3)
+    whole = rows(history, "compactions_explained", "contributors", parameters={})
+    assert [(found[0]["target"][-4:], found[0]["tokens"]) for (found,) in whole] == [
+        *[("c.py", 3_000)] * 2,
+        *[("b.py", 2_000)] * 2,
+        *[("a.py", 1_000)] * 2,
+    ]
+    for count in range(1, 7):
+        found = rows(history, "compactions_explained", "contributors", parameters={"explained": count})
+        assert found == whole[:count] + [(None,)] * (6 - count)
+
+
+def test_the_screen_needs_only_the_sizes_of_turns(shop):
+    parts = report(shop)
+    with opened(shop) as connection:
+        sizes = fetch(connection, sizes_only(context_parts(MAIN)["turns"]))
+    assert sizes.rows == [(turn["context_tokens"], turn["compacted"]) for turn in parts["turns"].dicts()]
+    assert context_screen(Screen(80), parts | {"turns": sizes}) == context_screen(Screen(80), parts)

@@ -144,7 +144,8 @@ def test_a_compressed_transcript_reads_like_a_plain_one(history, main):
     plain = shown(history)
     main.path.with_suffix(".jsonl.gz").write_bytes(gzip.compress(main.path.read_bytes()))
     main.path.unlink()
-    assert shown(history) == plain
+    packed = shown(history)
+    assert (packed.about, packed.rows, packed.notes) == (plain.about, plain.rows, plain.notes)
 
 
 def test_a_fork_shows_its_own_part_and_names_the_original(history):
@@ -182,7 +183,7 @@ def test_text_stays_text_and_secrets_are_masked(history):
     screen = "\n".join(conversation_screen(Screen(), found, full=True))
     assert "\x1b" not in screen
     assert KEY not in screen
-    assert conversation_markdown(found).split("\n\n")[2:] == [
+    assert "".join(conversation_markdown(found)).split("\n\n")[2:] == [
         "## You · 2026-06-01 10:00:01",
         "> \\# \\<b\\>REDACTED_aws_key\\</b\\>  \n> 1\\. \\!\\[x\\](y)�\\[2J",
         "**\\<i\\> · 2026-06-01 10:00:02**",
@@ -217,3 +218,28 @@ def test_a_terminal_gets_the_pager_with_the_database_free(history, main, tmp_pat
     with open(ours, "rb"), open(theirs, "wb") as terminal:
         subprocess.run([*COMMAND, "show", *history.options], stdout=terminal, env=environment, check=True, timeout=120)
     assert (tmp_path / "paged").read_bytes().endswith(b"Fixed.\n")
+
+
+def test_small_batches_and_a_spool_on_disk_change_nothing(history, main, monkeypatch):
+    whole = shown(history).rows
+    monkeypatch.setattr("transcript_tools.queries.conversation._BATCH_RECORDS", 2)
+    monkeypatch.setattr("transcript_tools.queries.spool._MEMORY_BYTES", 1)
+    assert shown(history).rows == whole
+
+
+@pytest.mark.parametrize("silent", [0, 1100])
+def test_a_limit_gives_the_first_entries_and_the_notes_of_the_whole_thread(history, silent):
+    main = history.session()
+    main.prompt("First.")
+    for _ in range(silent):
+        main.add("system", subtype="turn_duration")
+    for number in range(1100):
+        main.prompt(f"Prompt {number}.")
+    database = Database([history.write()], history.db)
+    with database.open(sync=True) as connection:
+        found = conversation(connection, "s1", limit=2)
+        assert (said(found), found.notes) == ([("prompt", "First."), ("prompt", "Prompt 0.")], [])
+        main.path.write_bytes(b"".join(main.path.read_bytes().splitlines(keepends=True)[:-3]))
+        assert conversation(connection, "s1", limit=2).notes == [
+            "The transcript has changed: 3 of 1,101 entries show what the database holds."
+        ]

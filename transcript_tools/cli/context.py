@@ -28,7 +28,7 @@ def context(
     from transcript_tools.cli.plotting import prepare_chart
     from transcript_tools.present.context import context_document, context_screen, contributors_table
     from transcript_tools.present.table import DEFAULT_ROWS
-    from transcript_tools.queries.context import choose_agent, context_parts
+    from transcript_tools.queries.context import choose_agent, context_parts, sizes_only
     from transcript_tools.queries.runner import canned, fetch
 
     canned("context_contributors", {}, by)  # A wrong grouping should not wait for a sync.
@@ -39,6 +39,10 @@ def context(
         if by:
             contributors = canned("context_contributors", chosen, by, output.limit)
             queries = {"summary": queries["summary"], "contributors": contributors}
+        elif output.format == "table":
+            queries["turns"] = sizes_only(queries["turns"])
+        elif output.format == "csv":
+            queries = {"turns": queries["turns"]}
         parts = {name: fetch(connection, query) for name, query in queries.items()}
         draw = prepare_chart(
             plot, "context", connection, chosen if agent else parameters | {"session": chosen["session"]}

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Annotated
 
@@ -28,26 +30,32 @@ def show(
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import opened, parameters_of
     from transcript_tools.present.conversation import conversation_markdown, conversation_screen
-    from transcript_tools.present.formats import render
-    from transcript_tools.queries.conversation import conversation, session_of_agent
+    from transcript_tools.present.search import hits_document
+    from transcript_tools.queries.conversation import Entry, conversation, session_of_agent
     from transcript_tools.queries.session import choose_session
 
     with opened(source) as connection:
         parameters = parameters_of(connection, selection._replace(session=id or selection.session))
         chosen = session_of_agent(connection, parameters, agent) if agent else choose_session(connection, parameters)
-        found = conversation(connection, chosen, agent)
-    found = found._replace(entries=found.entries[: output.limit or None])
+        found = conversation(connection, chosen, agent, output.limit)
     if output.format == "table":
-        _page("".join(f"{line}\n" for line in conversation_screen(console.screen(), found, full=full)))
+        _page(_joined(f"{line}\n" for line in conversation_screen(console.screen(), found, full=full)))
     elif output.format == "markdown":
-        console.write(conversation_markdown(found))
+        for piece in _joined(conversation_markdown(found)):
+            console.write(piece)
     else:
-        console.write(render(found.rows, output.format))
+        for piece in hits_document(list(Entry._fields), iter(found.entries), output.format):
+            console.write(piece)
         for note in found.notes:
             console.say(note)
 
 
-def _page(text: str) -> None:
+def _joined(pieces: Iterator[str]) -> Iterator[str]:
+    """Fewer and longer pieces, since each is flushed."""
+    return iter(lambda: "".join(islice(pieces, 200)), "")
+
+
+def _page(pieces: Iterator[str]) -> None:
     import shlex
     import shutil
     import signal
@@ -58,11 +66,15 @@ def _page(text: str) -> None:
     pager = os.environ.get("PAGER", "less")
     program = shlex.split(pager, posix=os.name != "nt")[:1]
     if not (sys.stdout.isatty() and program and shutil.which(program[0].strip('"'))):
-        console.write(text)
+        for piece in pieces:
+            console.write(piece)
         return
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's to handle.
     options = f"-R {os.environ.get('LESS', '-FX')}"
-    subprocess.run(pager, shell=True, input=text.encode(), env=os.environ | {"LESS": options}, check=False)
+    paging = subprocess.Popen(pager, shell=True, stdin=subprocess.PIPE, env=os.environ | {"LESS": options})
+    with suppress(BrokenPipeError), paging:  # The reader may quit early.
+        assert paging.stdin
+        paging.stdin.writelines(piece.encode() for piece in pieces)
 
 
 def search(

@@ -9,6 +9,7 @@ from transcript_tools.present.formats import markdown_text
 from transcript_tools.present.grid import Screen, shorten
 from transcript_tools.present.text import clean, describe, last_component, one_line, plural
 from transcript_tools.queries.conversation import Conversation, Entry
+from transcript_tools.queries.spool import Spool
 
 # Each kind's label and style.
 _KINDS = {
@@ -34,47 +35,45 @@ _INDENT = " " * 10
 _BLOCK_MARK = re.compile(r"^(\d*)([#+=.):-])")
 
 
-def conversation_screen(screen: Screen, conversation: Conversation, *, full: bool) -> list[str]:
+def conversation_screen(screen: Screen, conversation: Conversation, *, full: bool) -> Iterator[str]:
     title, details = _heading(conversation)
-    lines = [screen.paint(line, "bold") for line in _wrapped(title, screen.width)]
-    lines += [screen.paint(line, "dim") for line in _wrapped(details, screen.width)]
-    lines += [screen.paint(line, "yellow") for note in conversation.notes for line in _wrapped(note, screen.width)]
+    yield from [screen.paint(line, "bold") for line in _wrapped(title, screen.width)]
+    yield from [screen.paint(line, "dim") for line in _wrapped(details, screen.width)]
+    yield from [screen.paint(line, "yellow") for note in conversation.notes for line in _wrapped(note, screen.width)]
     room = screen.width and max(screen.width - len(_INDENT) - 2, 20)
     day = None
     for entry, attached in _in_reading_order(conversation.entries):
         if entry.ts and not attached and entry.ts.date() != day:
             day = entry.ts.date()
-            lines += ["", screen.paint(f"── {day} ──", "dim")]
+            yield from ["", screen.paint(f"── {day} ──", "dim")]
         failed = entry.kind == "result" and entry.outcome not in (None, "ok")
         label = screen.paint(_label(entry), "red" if failed else _KINDS[entry.kind][1])
         if not attached:
-            lines += ["", screen.paint(f"{entry.ts:%H:%M:%S}  " if entry.ts else _INDENT, "dim") + label]
+            yield from ["", screen.paint(f"{entry.ts:%H:%M:%S}  " if entry.ts else _INDENT, "dim") + label]
         elif failed or entry.kind == "branch" or not entry.text:
-            lines.append(_INDENT + label)
+            yield _INDENT + label
         text = _text(conversation, entry)
         body = _wrapped(text, room) if full or entry.kind in (*_SPOKEN, "branch") else _folded(text, room)
         bar, style = ("│ ", "dim") if entry.kind == "result" else ("", "")
-        lines += [(_INDENT + screen.paint(bar + line, style)).rstrip() for line in body]
-    return lines
+        yield from [(_INDENT + screen.paint(bar + line, style)).rstrip() for line in body]
 
 
-def conversation_markdown(conversation: Conversation) -> str:
-    """All of the text, with results folded. None of it can act as Markdown or HTML."""
+def conversation_markdown(conversation: Conversation) -> Iterator[str]:
+    """The pieces of a document with all of the text, and results folded. None of it can act as Markdown or HTML."""
     title, details = _heading(conversation)
-    parts = [f"# {markdown_text(title)}", *map(markdown_text, [details, *conversation.notes])]
+    yield f"# {markdown_text(title)}\n"
+    yield from (f"\n{markdown_text(line)}\n" for line in [details, *conversation.notes])
     for entry, attached in _in_reading_order(conversation.entries):
         text, label = _text(conversation, entry), markdown_text(_label(entry))
         if entry.ts and not attached:
             label += f" · {entry.ts:%Y-%m-%d %H:%M:%S}"
         if entry.kind in ("result", "thinking", "summary", "injected", "notification") and text:
-            parts.append(f"<details><summary>{label}</summary>\n\n{_fenced(text)}\n\n</details>")
+            yield f"\n<details><summary>{label}</summary>\n\n{_fenced(text)}\n\n</details>\n"
             continue
-        parts.append(f"## {label}" if entry.kind in _SPOKEN else f"**{label}**")
+        yield f"\n## {label}\n" if entry.kind in _SPOKEN else f"\n**{label}**\n"
         if text:
-            parts.append(
-                _fenced(text) if entry.kind == "call" or re.search(r"(?m)^(\s*```|[ \t])", text) else _quoted(text)
-            )
-    return "\n\n".join(parts) + "\n"
+            is_code = entry.kind == "call" or re.search(r"(?m)^(\s*```|[ \t])", text)
+            yield f"\n{_fenced(text) if is_code else _quoted(text)}\n"
 
 
 def _heading(conversation: Conversation) -> tuple[str, str]:
@@ -88,21 +87,21 @@ def _heading(conversation: Conversation) -> tuple[str, str]:
     return shorten(one_line(title or "Untitled"), 120), one_line(" · ".join(filter(None, details)))
 
 
-def _in_reading_order(entries: list[Entry]) -> Iterator[tuple[Entry, bool]]:
+def _in_reading_order(entries: Spool[Entry]) -> Iterator[tuple[Entry, bool]]:
     """Each entry, and whether it stands under its call. Parallel calls are recorded before their results."""
-    under: dict[int, list[Entry]] = defaultdict(list)
+    under: dict[int, list[int]] = defaultdict(list)
     calls: dict[str | None, int] = {}
     tops = []
     for i, entry in enumerate(entries):
         if entry.kind == "call" and entry.tool_use_id:
             calls[entry.tool_use_id] = i
         if entry.kind in ("result", "branch") and entry.tool_use_id in calls:
-            under[calls[entry.tool_use_id]].append(entry)
+            under[calls[entry.tool_use_id]].append(i)
         else:
             tops.append(i)
     for i in tops:
         yield entries[i], False
-        yield from ((entry, True) for entry in under[i])
+        yield from ((entries[below], True) for below in under.get(i, ()))
 
 
 def _label(entry: Entry) -> str:

@@ -36,6 +36,11 @@ def choose_agent(
     return {"session": found[0][0], "agent": "main" if "main" in ids else ids[0]}
 
 
+def sizes_only(turns: Statement) -> Statement:
+    """What a bar for each turn needs of the part `turns`. The rest would take several times the memory."""
+    return turns._replace(sql=f"SELECT context_tokens, compacted FROM ({turns.sql})")
+
+
 def context_parts(chosen: Mapping[str, object], limit: int | None = None) -> dict[str, Statement]:
     """The parts of the report on the agent that `choose_agent` gave. `summary` is one row."""
     return {

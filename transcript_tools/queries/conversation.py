@@ -2,11 +2,11 @@
 
 import os
 import sys
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from transcript_tools.errors import NotFound
@@ -14,6 +14,7 @@ from transcript_tools.normalize.layout import is_record
 from transcript_tools.normalize.passages import Passage, passages, readable, record_id
 from transcript_tools.queries.runner import Rows, canned, fetch
 from transcript_tools.queries.session import choose_session
+from transcript_tools.queries.spool import Spool
 from transcript_tools.queries.transcripts import Sources, Transcript, record_key
 from transcript_tools.read.files import open_file
 from transcript_tools.read.lines import Lines
@@ -21,6 +22,7 @@ from transcript_tools.store.connection import Connection
 from transcript_tools.store.snapshot import refuse_snapshot
 
 _MARKS = ("compaction", "branch", "limit")  # These have no text in a transcript.
+_BATCH_RECORDS, _BATCH_BYTES = 5000, 8 * 1024 * 1024
 
 
 class Entry(NamedTuple):
@@ -41,7 +43,7 @@ class Conversation(NamedTuple):
     """`about` describes the agent and its session. `notes` say what is missing, and why."""
 
     about: dict[str, Any]
-    entries: list[Entry]
+    entries: Spool[Entry]
     notes: list[str]
 
     @property
@@ -49,37 +51,47 @@ class Conversation(NamedTuple):
         return Rows(list(Entry._fields), list(self.entries))
 
 
-class _Place(NamedTuple):
-    pos: int
-    uuid: str | None
-    seq: int
-    ts: datetime | None
-    role: str | None
+def conversation(
+    connection: Connection, session_id: str, agent: str | None = None, limit: int | None = None
+) -> Conversation:
+    """The conversation of a session's main thread, or of the agent with this name or start of an id.
 
-
-def conversation(connection: Connection, session_id: str, agent: str | None = None) -> Conversation:
-    """The conversation of a session's main thread, or of the agent with this name or start of an id."""
+    With a `limit` it has only so many entries, and an intact transcript is read little further than those.
+    """
     refuse_snapshot(connection, "show")
     about = _choose_agent(connection, session_id, agent or "main")
-    only = {"session": session_id, "agent": about["agent_id"]}
-    stored: dict[int, list[Entry]] = defaultdict(list)
-    for row in fetch(connection, canned("_conversation", only)).rows:
-        stored[row[0]].append(Entry(*row)._replace(whole=row[2] in _MARKS))
+    only: dict[str, object] = {"session": session_id, "agent": about["agent_id"]}
+    if limit:
+        # Some records give no entry. A note counts the entries of the whole thread.
+        start = _gather(connection, about, only | {"last_seq": min(10 * limit + 1000, sys.maxsize)})
+        if len(start.entries) >= limit and start.notes == _notes(about, 0, 0, 0, changed=False):
+            start.entries.keep(limit)
+            return start
+    found = _gather(connection, about, only)
+    found.entries.keep(limit or len(found.entries))
+    return found
 
-    read: dict[int, list[Entry]] = {}
-    changes = []
-    places = Sources(connection, only).fetch(connection, "_conversation_sources").rows
-    for transcript, rows in groupby(places, lambda row: Transcript(*row[:4])):
-        changes.append(transcript.has_changed())
-        for place, found in _read(transcript.path, [_Place(*row[4:]) for row in rows], changes[-1]):
-            read[place.seq] = _entries(place, found, stored[place.seq])
 
-    entries = []
-    for seq in sorted(stored.keys() | read.keys()):
-        said = read.get(seq, [entry for entry in stored[seq] if not entry.whole])
-        marks = [entry for entry in stored[seq] if entry.whole]
-        entries += sorted(said + marks, key=lambda entry: (entry.kind != "compaction", entry.kind == "branch"))
-    return Conversation(about, entries, _notes(about, entries, any(changes)))
+def _gather(connection: Connection, about: dict[str, Any], only: Mapping[str, object]) -> Conversation:
+    read: Spool[list[Passage]] = Spool()
+    index, changed = _read_into(read, Sources(connection, only).fetch(connection, "_conversation_sources"))
+    result = connection.execute(*canned("_conversation", only))
+    rows = (row for batch in iter(lambda: result.fetchmany(_BATCH_RECORDS), []) for row in batch)
+    entries: Spool[Entry] = Spool()
+    lost = marked = 0
+    for seq, group in groupby(rows, itemgetter(0)):
+        stored = [Entry._make((*row, row[2] in _MARKS)) for row in group]
+        event = stored.pop() if stored[-1].kind is None else None
+        marks = [entry for entry in stored if entry.whole]
+        if event and seq in index:
+            said = _entries(event, read[index[seq]], stored)
+        else:
+            said = [entry for entry in stored if not entry.whole]
+            lost += len(said)
+        marked += sum(entry.whole and entry.kind in _MARKS for entry in said + marks)
+        for entry in sorted(said + marks, key=lambda entry: (entry.kind != "compaction", entry.kind == "branch")):
+            entries.append(entry)
+    return Conversation(about, entries, _notes(about, len(entries), lost, marked, changed=changed))
 
 
 def session_of_agent(connection: Connection, parameters: Mapping[str, object], agent: str) -> str:
@@ -106,44 +118,66 @@ def _choose_agent(connection: Connection, session_id: str, given: str) -> dict[s
     raise NotFound(f"No agent of session {session_id[:8]} matches {given!r}. It has {listed}.")
 
 
-def _read(path: str, places: list[_Place], changed: bool | None) -> Iterator[tuple[_Place, list[Passage]]]:
-    """The masked passages at those of `places` that are still there."""
-    wanted = {record_key(changed, place.uuid, place.pos): place for place in places}
-    wanted.pop((None, None), None)
-    found = []
+def _read_into(read: Spool[list[Passage]], files: Rows) -> tuple[dict[int, int], bool]:
+    """Add the masked passages of each record that is still there. Gives their index by seq, and if a file changed."""
+    index: dict[int, int] = {}
+    changes = []
+    for *file, positions, uuids, seqs in files.rows:
+        transcript = Transcript(*file)
+        changes.append(changed := transcript.has_changed())
+        places = sorted(range(len(seqs)), key=positions.__getitem__)
+        wanted = {record_key(changed, uuids[i], positions[i]): seqs[i] for i in places}
+        wanted.pop((None, None), None)
+        for batch in _batches(transcript.path, wanted, changed):
+            texts = iter(readable([passage.text for parts in batch.values() for passage in parts], names=True))
+            for seq, parts in batch.items():
+                index[seq] = len(read)
+                read.append([Passage(kind, next(texts), tool_use_id) for kind, _, tool_use_id in parts])
+    return index, any(changes)
+
+
+def _batches(
+    path: str, wanted: dict[tuple[str | None, int | None], int], changed: bool | None
+) -> Iterator[dict[int, list[Passage]]]:
+    """The raw passages of the `wanted` records by seq, as many at a time as are quick to mask."""
+    batch: dict[int, list[Passage]] = {}
+    start = 0
     with suppress(OSError), open_file(path) as file:
         for pos, record in Lines(file, 0, sys.maxsize, sys.maxsize, is_record):
-            if place := wanted.pop(record_key(changed, record_id(record), pos), None):
-                found.append((place, passages(record)))
-    texts = iter(readable([passage.text for _, parts in found for passage in parts], names=True))
-    for place, parts in found:
-        yield place, [passage._replace(text=next(texts)) for passage in parts]
+            if (seq := wanted.pop(record_key(changed, record_id(record), pos), None)) is not None:
+                batch[seq] = passages(record)
+            if not wanted:
+                break
+            if len(batch) >= _BATCH_RECORDS or (batch and pos - start > _BATCH_BYTES):
+                yield batch
+                batch, start = {}, pos
+    yield batch
 
 
-def _entries(place: _Place, found: list[Passage], stored: list[Entry]) -> list[Entry]:
+def _entries(event: Entry, found: list[Passage], stored: list[Entry]) -> list[Entry]:
     known = {(entry.kind, entry.tool_use_id): entry for entry in stored}
     entries = []
     for kind, text, tool_use_id in found:
         # Text beside a tool result is the client's, and so is that of a failed request.
-        role = "injected" if place.role in (None, "result") else str(place.role)
+        role = "injected" if event.text in (None, "result") else str(event.text)
         kind = role if role == "api-error" or kind is None else kind
-        entry = known.get((kind, tool_use_id), Entry(place.seq, place.ts, kind, tool_use_id=tool_use_id))
+        entry = known.get((kind, tool_use_id), Entry(event.seq, event.ts, kind, tool_use_id=tool_use_id))
         entries.append(entry._replace(text=text, whole=True))
     return entries
 
 
-def _notes(about: dict[str, Any], entries: list[Entry], changed: bool) -> list[str]:
+def _notes(about: dict[str, Any], total: int, lost: int, marked: int, *, changed: bool) -> list[str]:
+    """Of `total` entries, `lost` lack their text and `marked` never had any."""
     notes = []
-    lost = sum(not entry.whole for entry in entries)
     if not about["has_transcript"]:
         notes.append("This agent's transcript was never seen. Showing what the database holds.")
-    elif lost and all(entry.kind in _MARKS for entry in entries if entry.whole):
+    elif lost and lost + marked == total:
         notes.append(
             "The transcript is gone or was replaced. Showing what the database holds: the start of each prompt, "
             "and the calls. Claude Code deletes transcripts after `cleanupPeriodDays`."
         )
     elif lost:
-        notes.append(f"The transcript has changed: {lost:,} of {len(entries):,} entries show what the database holds.")
+        notes.append(f"The transcript has changed: {lost:,} of {total:,} entries show what the database holds.")
     elif changed:
         notes.append("The transcript has changed since the last sync. Its records were matched by their ids.")
     if about["forked_from"] and about["agent_id"] == "main":

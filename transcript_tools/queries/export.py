@@ -62,7 +62,9 @@ def _selection(table: Table) -> str:
 
 def spans(connection: Connection, parameters: Mapping[str, object]) -> Iterator[Span]:
     """The selected spans, a few at a time. Details that are not known are left out."""
-    result = connection.execute(*canned("_spans", parameters))
+    sql, values = canned("_spans", parameters)
+    connection.execute(f"CREATE OR REPLACE TEMP TABLE unsorted_spans AS {sql}", values)
+    result = connection.execute(*canned("_spans_in_order", {}))
     while rows := result.fetchmany(_BATCH):
         for *fields, details in rows:
             yield Span._make([*fields, {key: v for key, v in orjson.loads(details).items() if v is not None}])

@@ -130,6 +130,7 @@ def own_query(connection: Connection, sql: str, parameters: Any = None) -> Itera
         statements = connection.extract_statements(sql)
         if len(statements) != 1 or statements[0].type not in _READING or _RUNS_A_COPY.search(sql):
             raise InvalidInput("The database is read-only: give one SELECT, DESCRIBE, SUMMARIZE or EXPLAIN.")
+        connection.execute("RESET memory_limit")  # Not all that a user may ask for can spill.
         connection.execute("BEGIN TRANSACTION READ ONLY")
         yield Statement(sql, parameters)
     except duckdb.Error as error:

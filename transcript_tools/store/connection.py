@@ -1,10 +1,13 @@
 """Opens DuckDB files, and names what goes wrong with them."""
 
+import atexit
 import os
 import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -14,7 +17,8 @@ from transcript_tools.store.locations import MEMORY
 Connection = duckdb.DuckDBPyConnection
 
 STORAGE_VERSION = "v2.0.0"
-WORKING_MEMORY = "512MB"  # Past this DuckDB spills to a folder beside the file.
+WORKING_MEMORY = "512MB"  # Past this DuckDB spills: a writer beside the file, a reader in the temporary folder.
+_READER_THREADS = 4  # Each thread needs its share of that memory.
 _WAIT_SECONDS = 3.0
 _HELD = re.compile(r"Could not set lock|used by another process|already open|different configuration|already attached")
 _HOLDER = re.compile(r"(?:held|open) in (.*?\(PID \d+\))", re.DOTALL)
@@ -30,6 +34,8 @@ def connect(path: str, *, write: bool, storage: str = STORAGE_VERSION) -> Connec
         config["temp_directory"] = ""
     elif write:
         config["memory_limit"] = WORKING_MEMORY
+    else:
+        config |= _reader_limits(path)
     give_up = time.monotonic() + _WAIT_SECONDS
     while True:
         try:
@@ -44,6 +50,24 @@ def connect(path: str, *, write: bool, storage: str = STORAGE_VERSION) -> Connec
                     "make a snapshot with `tt export --as duckdb`."
                 ) from error
             time.sleep(0.1)
+
+
+def _reader_limits(path: str) -> dict[str, str | int]:
+    """Equal for a process's connections to one file, as DuckDB demands. With nowhere to spill, there is no limit."""
+    try:
+        spill = os.path.join(_private_folder().name, f"{os.getpid()}-{abs(hash(path)):x}")
+    except OSError:
+        return {"temp_directory": ""}
+    threads = min(os.cpu_count() or 1, _READER_THREADS)
+    return {"temp_directory": spill, "memory_limit": WORKING_MEMORY, "threads": threads}
+
+
+@cache
+def _private_folder() -> TemporaryDirectory[str]:
+    """Only its owner can enter it, and it is removed when the process ends."""
+    folder = TemporaryDirectory(prefix="tt-spill-", ignore_cleanup_errors=True)
+    atexit.register(folder.cleanup)
+    return folder
 
 
 def prepare(connection: Connection) -> Connection:

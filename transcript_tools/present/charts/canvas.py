@@ -35,11 +35,13 @@ _TITLE_SIZE = 13
 _LINE = 15  # The height of a line of the heading, in points.
 
 
-def records(data: Data, columns: str, source: str) -> list[Record]:
-    """The rows, which must have these columns. `source` is a call that gives such rows."""
+def records(data: Data, columns: str, source: str, *, only: bool = False) -> list[Record]:
+    """The rows, which must have these columns, or `only` those of them. `source` is a call that gives such rows."""
     if missing := [name for name in columns.split() if name not in getattr(data, "columns", ())]:
         raise InvalidInput(f"This chart needs the columns {', '.join(missing)}. Give it the result of {source}.")
-    return data.dicts() if isinstance(data, Rows) else data.to_dicts()
+    places = {name: data.columns.index(name) for name in (columns.split() if only else data.columns)}
+    rows = data.rows if isinstance(data, Rows) else data.iter_rows()
+    return [{name: row[i] for name, i in places.items()} for row in rows]
 
 
 def to_bytes(figure: Figure, format: str, dpi: int = 160) -> bytes:

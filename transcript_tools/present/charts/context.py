@@ -12,6 +12,7 @@ from transcript_tools.present.charts.lettering import name, width
 from transcript_tools.present.charts.theme import GREY, ThemeName, type_colours
 from transcript_tools.present.text import count, plural
 
+_COLUMNS = "session_id agent_id agent_type turn context_tokens compacted cost_usd"
 _LINES = 40
 
 
@@ -20,7 +21,7 @@ def context(
 ) -> Figure:
     """Each agent's context over its turns, with compactions marked, from `t.context()`."""
     threads: dict[tuple[str, str], list[Record]] = defaultdict(list)
-    rows = records(turns, "session_id agent_id agent_type turn context_tokens compacted cost_usd", "t.context()")
+    rows = records(turns, _COLUMNS, "t.context()", only=True)
     for row in sorted(rows, key=lambda row: row["turn"]):
         if row["context_tokens"]:
             threads[row["session_id"], row["agent_id"]].append(row)

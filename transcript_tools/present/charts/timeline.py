@@ -37,7 +37,8 @@ def timeline(
         title = str(about["title"] if titled else f"Session {about['session_id'][:8]}")
     lanes = records(agents, _COLUMNS, "t.session()")
     lane_of = {agent["agent_id"]: i for i, agent in enumerate(lanes)}
-    marks = [m for m in records(events, "agent_id ts kind outcome", "t.session()") if m["agent_id"] in lane_of]
+    marks = records(events, "agent_id ts kind outcome", "t.session()", only=True)
+    marks = [mark for mark in marks if mark["agent_id"] in lane_of]
     canvas = Canvas(ax, theme, min(1.9 + _LANE_INCHES * max(len(lanes), 3), _MOST_INCHES))
     times = [m["ts"] for m in marks] + [a[end] for a in lanes for end in ("started_at", "ended_at") if a[end]]
     if not times:

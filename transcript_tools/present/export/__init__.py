@@ -13,7 +13,7 @@ from transcript_tools.present.export.destination import allowed_path, staged
 from transcript_tools.queries.filters import Filters, resolve
 from transcript_tools.queries.runner import bind, fetch
 from transcript_tools.queries.sharing import without_private_text
-from transcript_tools.store.connection import WORKING_MEMORY, Connection, private_files
+from transcript_tools.store.connection import Connection, private_files
 from transcript_tools.store.database import Database
 from transcript_tools.store.locations import MEMORY, StrPath
 
@@ -55,10 +55,8 @@ def export(
                 nullcontext() if include_text else without_private_text(connection),
             ):
                 if database.path != MEMORY:
-                    spill = os.path.join(os.path.dirname(scratch), ".spill")
-                    connection.execute("SET temp_directory = ?", [spill])
-                    connection.execute("SET memory_limit = ?", [WORKING_MEMORY])
-                    connection.execute("SET threads = 2")  # Each thread needs its share of that memory.
+                    connection.execute("SET temp_directory = ?", [os.path.join(os.path.dirname(scratch), ".spill")])
+                    connection.execute("SET threads = 2")  # Each thread needs its share of the working memory.
                 _FORMATS[format].write(connection, parameters, scratch)
         except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
             cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(".!")

@@ -28,11 +28,12 @@ def report(database: Database, path: StrPath, filters: Filters, *, include_text:
     with database.open() as connection:
         target = allowed_path(path, database, connection)
         parameters = resolve(connection, filters)
+        # The audit goes first, so that it does not run with the charts' rows in memory.
+        found = None if is_snapshot(connection) else audit(connection, parameters, settings, include_text=include_text)
         with nullcontext() if include_text else without_private_text(connection):
             parts = report_parts(connection, parameters)
         if not parts["sessions"].rows:
             raise NotFound("No session matches the filters. `tt sessions` lists what there is.")
-        found = None if is_snapshot(connection) else audit(connection, parameters, settings, include_text=include_text)
     text = _OPENING + page(parts, found, parameters, include_text=include_text)
     try:
         with private_files(), staged(target, partial(starts_with, opening=_OPENING.encode())) as scratch:

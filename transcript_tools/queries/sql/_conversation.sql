@@ -1,9 +1,12 @@
--- What the database alone holds of one agent's conversation.
+-- What the database alone holds of one agent's conversation, up to $last_seq. Each record also has a row
+-- without a kind, whose text is its role.
 WITH
     own_events AS (FROM events WHERE session_id = $session AND agent_id = $agent),
     own_calls AS (FROM tool_calls WHERE session_id = $session AND agent_id = $agent),
     children AS (FROM agents WHERE session_id = $session AND parent_agent_id = $agent)
 SELECT seq, ts, kind, tool, tool_use_id, outcome, child_agent_id, text FROM (
+    SELECT seq, ts, role AS text FROM own_events
+    UNION ALL BY NAME
     SELECT seq, ts, if(kind = 'text', 'prompt', 'command') AS kind, text || if(chars > 500 AND length(text) >= 500, '…', '') AS text
     FROM prompts WHERE session_id = $session AND agent_id = $agent
     UNION ALL BY NAME
@@ -30,4 +33,5 @@ SELECT seq, ts, kind, tool, tool_use_id, outcome, child_agent_id, text FROM (
         concat_ws(': ', coalesce(agent_type, children.kind), description) AS text, tree_order
     FROM children
 )
-ORDER BY seq, tree_order, kind, tool_use_id
+WHERE seq <= $last_seq -- when: last_seq
+ORDER BY seq, kind IS NULL, tree_order, kind, tool_use_id

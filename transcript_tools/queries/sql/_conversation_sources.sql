@@ -1,5 +1,10 @@
--- Where the events of one agent can be read. Continues _sources.sql.
-SELECT file_id, path, size, fingerprint, pos, uuid, seq, ts, role
-FROM sources JOIN _facts.records USING (file_id, pos) JOIN _facts.files USING (file_id)
-WHERE sources.agent_id = $agent
-ORDER BY file_id, pos
+-- Where the events of one agent, up to $last_seq, can be read: a row for each file. Continues _sources.sql.
+SELECT file_id, path, size, fingerprint, positions, uuids, seqs
+FROM (
+    SELECT file_id, list(pos) AS positions, list(uuid) AS uuids, list(seq) AS seqs
+    FROM sources JOIN _facts.records USING (file_id, pos)
+    WHERE sources.agent_id = $agent
+        AND seq <= $last_seq -- when: last_seq
+    GROUP BY file_id
+) JOIN _facts.files USING (file_id)
+ORDER BY file_id

@@ -1,5 +1,4 @@
 -- Sessions, agents, prompts, turns, calls and compactions as stretches of time, for the trace exports.
--- A session comes before its agents, an agent before its own spans, and those before the agents below it.
 -- Ids are digests of keys, so they are the same in every export. What has no time is left out.
 WITH
     -- No record marks a request's start. It follows the prompt or result that the turn answers.
@@ -8,7 +7,7 @@ WITH
             session_id, agent_id, seq, ts, role, turn_id,
             -- A prompt that was queued carries the time when it was typed.
             if(lag(type) OVER thread = 'user', greatest(lag(ts) OVER thread, lag(ts, 2) OVER thread), NULL) AS asked_at,
-            count(*) FILTER (type = 'user' OR turn_id IS NOT NULL) OVER thread AS stretch
+            count(if(type = 'user', type, turn_id)) OVER thread AS stretch
         FROM events SEMI JOIN selected_agents USING (session_id, agent_id)
         LEFT JOIN (SELECT session_id, agent_id, seq, turn_id FROM turns) USING (session_id, agent_id, seq)
         WHERE type IN ('user', 'assistant')
@@ -80,7 +79,6 @@ SELECT
     kind, name, session_id, md5(session_id) AS trace_id,
     left(md5(to_json([session_id] || key)), 16) AS id,
     if(parent IS NULL, NULL, left(md5(to_json([session_id] || parent)), 16)) AS parent,
-    epoch_us(began) AS start, epoch_us(ended) AS "end", details
+    epoch_us(began) AS start, epoch_us(ended) AS "end", details, tree_order, agent_id, place
 FROM spans
 WHERE epoch_us(began) >= 0 AND epoch_us(ended) < 9e15 -- Both formats count nanoseconds since 1970 in 64 bits.
-ORDER BY session_id, tree_order NULLS FIRST, agent_id, place, began, ended, id

@@ -1,13 +1,17 @@
 -- The rows of compactions.sql, with the largest contributors before each. $explained limits that work
--- to the threads of the first so many rows.
+-- to the first so many rows.
 WITH
+explained AS (
+    SELECT session_id, agent_id, seq FROM selected_compactions
+    ORDER BY ts DESC, session_id, agent_id, seq LIMIT $explained -- when: explained
+),
+-- What precedes a full compaction has no bearing on what follows it.
 threads AS (
-    SELECT session_id, agent_id, row_number() OVER () AS thread
-    FROM (
-        FROM selected_compactions
-        ORDER BY ts DESC, session_id, agent_id, seq LIMIT $explained -- when: explained
-    )
-    GROUP BY session_id, agent_id
+    SELECT session_id, agent_id, last_seq, coalesce(max(seq) FILTER (kind = 'full' AND seq < first_seq), -1) AS after_seq,
+        row_number() OVER (ORDER BY session_id, agent_id) AS thread
+    FROM (SELECT session_id, agent_id, min(seq) AS first_seq, max(seq) AS last_seq FROM explained GROUP BY ALL)
+    JOIN compactions USING (session_id, agent_id)
+    GROUP BY session_id, agent_id, last_seq
 ),
 {context_growth.sql},
 {context_largest.sql}

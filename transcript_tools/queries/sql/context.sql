@@ -12,7 +12,7 @@ WITH marks AS (
 )
 SELECT
     session_id, agent_id, agent_type,
-    count(*) FILTER (is_turn) OVER thread AS turn,
+    count(nullif(is_turn, false)) OVER thread AS turn,
     ts, model_name AS model, context_tokens,
     context_tokens - lag(context_tokens IGNORE NULLS) OVER thread AS growth_tokens,
     NOT lag(is_turn, 1, true) OVER thread AS compacted,

@@ -1,20 +1,23 @@
 -- Part of the queries that explain contexts: what entered the contexts of `threads`, which the query defines.
+-- With $explained, each has the range of whole stretches that matters, from `after_seq` to `last_seq`.
 --
 -- The growth from one turn to the next is measured. So is the earlier turn's output, which is part of it.
 -- The rest is shared among the results and prompts in between, by their length. Where the rest is too large
 -- or too small for their text, they get an estimate, and the difference is `other` or `removed`. So the
 -- contributions since a full compaction add up to the size of the context.
 
--- A stretch ends with a full compaction.
+-- A stretch ends with a full compaction. DuckDB takes quadratic time for a running count of `*` with a FILTER.
 marks AS (
-    SELECT *, count(*) FILTER (closes) OVER (PARTITION BY thread ORDER BY seq) - closes::INTEGER AS stretch,
+    SELECT *, count(nullif(closes, false)) OVER (PARTITION BY thread ORDER BY seq) - closes::INTEGER AS stretch,
         count(turn_id) OVER (PARTITION BY thread ORDER BY seq) AS turn
     FROM (
         SELECT thread, seq, turn_id, context_tokens AS size, output_tokens, usage_final, false AS closes
         FROM turns JOIN threads USING (session_id, agent_id)
+        WHERE seq > after_seq AND seq <= last_seq -- when: explained
         UNION ALL
         SELECT thread, seq, NULL, if(kind = 'full', pre_tokens, NULL), NULL, NULL, kind = 'full'
         FROM compactions JOIN threads USING (session_id, agent_id)
+        WHERE seq > after_seq AND seq <= last_seq -- when: explained
     )
 ),
 -- A compaction is a last step, since the client's count before it includes what no turn carried.
@@ -31,6 +34,7 @@ steps AS (
 calls AS (
     SELECT thread, seq, turn_id, tool, target, target_kind, input_chars, result_seq, result_chars, outcome
     FROM tool_calls JOIN threads USING (session_id, agent_id)
+    WHERE greatest(seq, result_seq) > after_seq -- when: explained
 ),
 -- A skill's text and an image arrive with a result without being part of its text. A short opening
 -- prompt stays inside what the context starts with, which is then measured.
@@ -44,6 +48,7 @@ arrivals AS (
         FROM calls WHERE result_seq IS NOT NULL
         UNION ALL
         SELECT thread, seq, 'prompt', NULL, text, NULL, chars, false FROM prompts JOIN threads USING (session_id, agent_id)
+        WHERE seq > after_seq AND seq <= last_seq -- when: explained
     ) AS arrived
     ASOF JOIN steps ON steps.thread = arrived.thread AND arrived.seq < steps.seq
     WHERE NOT opens OR chars >= 3000

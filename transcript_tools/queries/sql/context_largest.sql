@@ -8,6 +8,7 @@ largest AS (
             row_number() OVER (PARTITION BY marks.thread, marks.seq ORDER BY round(sum(tokens)) DESC, kind, tool, target) AS place
         FROM marks JOIN contributions USING (thread, stretch)
         WHERE turn_id IS NULL AND contributions.seq <= marks.seq AND kind IN ('result', 'prompt', 'output', 'other')
+            AND (marks.thread, marks.seq) IN (SELECT (thread, seq) FROM explained JOIN threads USING (session_id, agent_id)) -- when: explained
         GROUP BY marks.thread, marks.seq, kind, tool, target
     )
     WHERE place <= 3 GROUP BY ALL
