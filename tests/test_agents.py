@@ -177,6 +177,22 @@ def test_teammates_in_process_and_as_sessions(history):
     assert history.query("SELECT spawn_tool_use_id FROM agents WHERE agent_id = 'mate'") == [(calls[1],)]
 
 
+def test_a_teammate_that_wakes_in_a_new_file_is_credited_with_what_it_added(history):
+    main = history.session()
+    call = main.call("Agent", name="north")
+    main.result(call, toolUseResult={"status": "teammate_spawned", "name": "north"})
+    first, second = (main.agent(name, {"agentType": "north"}) for name in ("z1", "a1"))
+    first.prompt("<teammate-message>One.</teammate-message>")
+    first.say()
+    second.records += [record | second.envelope for record in first.records]
+    second.prompt("<teammate-message>Two.</teammate-message>")
+    second.tool("Read")
+    assert column(history, "agent_id, spawn_tool_use_id, turn_count, runs, outcome") == [
+        ("a1", call, 1, 1, "unfinished"),
+        ("z1", call, 1, 1, "completed"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "fields", "outcome"),
     [

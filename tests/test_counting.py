@@ -4,6 +4,7 @@ import pytest
 
 BY_THREAD = "SELECT session_id, agent_id, count(*), sum(output_tokens) FROM turns GROUP BY ALL ORDER BY ALL"
 ID = "msg_" + "A" * 24
+BANNER = "Another Claude session sent a message:"
 
 
 def fork(history, source, session_id, **marks):
@@ -239,3 +240,52 @@ def test_active_time_is_wall_clock_without_pauses(history):
     main.prompt()
     main.say()  # 1 s after the prompt
     assert history.query("SELECT list(active_ms ORDER BY ts) FROM turns") == [([1000, 2000, 0, 1000],)]
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "role"),
+    [
+        (f'{BANNER}\n<teammate-message teammate_id="north">Done.</teammate-message>', {}, "instruction"),
+        (f'{BANNER}\n<agent-message from="a1">Done.</agent-message>', {}, "injected"),
+        (f"{BANNER}\nDone.", {}, "injected"),
+        (f"{BANNER} what does that mean?", {}, "prompt"),
+        ("Your usage limit has reset.", {"promptSource": "system"}, "injected"),
+        ("Go on.", {"promptSource": "sdk"}, "prompt"),
+    ],
+)
+def test_what_another_session_or_the_client_sent_is_no_prompt(history, text, fields, role):
+    history.session().prompt(text, **fields)
+    assert history.query("SELECT role, (SELECT count(*) FROM prompts) FROM events") == [(role, role == "prompt")]
+
+
+@pytest.mark.parametrize(
+    ("attachment", "outcome"),
+    [
+        ({"type": "hook_blocking_error", "hookEvent": "PreToolUse"}, "blocked"),
+        ({"type": "hook_permission_decision", "decision": "deny"}, "blocked"),
+        ({"type": "hook_blocking_error", "hookEvent": "PostToolUse"}, "error"),
+        ({"type": "hook_permission_decision", "decision": "allow"}, "error"),
+    ],
+)
+def test_a_hook_that_refuses_in_its_own_words(history, attachment, outcome):
+    main = history.session()
+    call = main.call("Bash")
+    main.add("attachment", attachment=attachment | {"toolUseID": call})
+    main.result(call, "Format the code first.", error=True)
+    main.tool("Bash", "Format the code first.", error=True)
+    assert history.query("SELECT outcome FROM tool_calls ORDER BY seq") == [(outcome,), ("error",)]
+
+
+def test_a_result_that_only_the_continuing_session_recorded(history):
+    original = history.session("z")
+    answered, moved, _ = (original.call(tool) for tool in ("Read", "Bash", "Grep"))
+    copy = fork(history, original, "a", requestSessionId="z")
+    original.result(answered)
+    history.query("FROM tool_calls")
+    copy.result(answered, "Not this one.", error=True)
+    copy.result(moved, "Exit code 1", error=True)
+    assert history.query("SELECT session_id, tool, outcome, error_text, duration_ms FROM tool_calls ORDER BY seq") == [
+        ("z", "Read", "ok", None, 3000),
+        ("z", "Bash", "error", "Exit code 1", None),
+        ("z", "Grep", "pending", None, None),
+    ]

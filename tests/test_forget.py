@@ -82,3 +82,36 @@ def test_disposable_databases_are_listed_and_cleared(history, private, tt, home)
     assert len(list(home.rglob("*.duckdb"))) == 1
     tt("forget", "--cache", "--yes")
     assert list(home.rglob("*.duckdb")) == []
+
+
+@pytest.mark.parametrize(("forgotten", "output"), [("fork", 321), ("original", 1)])
+def test_a_message_known_only_from_progress_goes_with_the_original(history, tt, forgotten, output):
+    original, fork = history.session("original"), history.session("fork")
+    call = original.call("Task", {"output": 21})
+    child = original.agent("a1")
+    said = {field: value for field, value in child.say(output=300).items() if field != "sessionId"}
+    child.records.clear()
+    data = {"type": "agent_progress", "agentId": "a1", "message": said}
+    original.add("progress", data=data, parentToolUseID=call)
+    fork.records += [record | fork.envelope for record in original.records]
+    fork.say(output=1)
+    history.write()
+    tt("forget", "--session", forgotten, "--yes", *history.options)
+    assert history.query("SELECT sum(output_tokens) FROM turns") == [(output,)]
+
+
+def test_it_goes_from_forks_of_forks_that_renamed_it(history, tt):
+    source = history.session("original")
+    source.prompt("zebra")
+    for name in ("x", "y", "z"):
+        copy = history.session(name)
+        for record in source.records:
+            pointer = {"sessionId": record["sessionId"], "messageUuid": record["uuid"]}
+            copy.records.append(record | {"sessionId": name, "uuid": history.new_id("u"), "forkedFrom": pointer})
+        copy.prompt(name)
+        source = copy
+    history.write()
+    tt("forget", "--session", "original", "--yes", *history.options)
+    shutil.copytree(history.root / "projects", history.root / "backup")
+    assert history.query("SELECT session_id, text FROM prompts ORDER BY 1") == [("x", "x"), ("y", "y"), ("z", "z")]
+    assert traces(history) == []

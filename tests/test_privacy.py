@@ -15,6 +15,7 @@ KEY = "AKIA" + "Q7" * 8
     ("text", "masked"),
     [
         (f"echo '{KEY}' > f", "echo 'REDACTED_aws_key' > f"),
+        (rf"printf 'id\n{KEY}\t{KEY}'", r"printf 'id\nREDACTED_aws_key\tREDACTED_aws_key'"),
         ("GITHUB_TOKEN=ghp_" + "a1" * 18 + " gh pr list", "GITHUB_TOKEN=REDACTED_github_token gh pr list"),
         ('curl -H "Authorization: Bearer ' + "x1" * 12 + '"', 'curl -H "Authorization: Bearer REDACTED_bearer_token"'),
         ("psql postgres://app:hunter22@db/x", "psql postgres://app:REDACTED_url_password@db/x"),
@@ -37,6 +38,7 @@ def test_the_file_holds_no_secret_and_no_tool_output(history):
     main.tool("Bash", f"no {KEY}", error=True, command=f"aws {KEY}" + " y" * 9000)
     main.tool("Read", f"the-contents-of-a-file {KEY}")
     main.say("the-models-reply")
+    main.result("toolu_0", "task-" + "a" * 40)  # It only looks like a key.
     assert history.query("SELECT length(text), text[-10:], chars FROM prompts") == [(500, "REDACTED_a", 510)]
     assert history.query("SELECT target[:20], length(target), target_cut, error_text FROM tool_calls ORDER BY seq") == [
         ("aws REDACTED_aws_key", 16384, True, "no REDACTED_aws_key"),

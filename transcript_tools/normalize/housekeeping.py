@@ -42,6 +42,10 @@ def read_attachment(facts: Facts, at: At, record: Record) -> tuple[object, str |
     elif subtype == "max_turns_reached":
         facts.note(at, Note("limit", turn_limit=attachment.get("maxTurns")))
         role = "limit"
+    elif (subtype == "hook_blocking_error" and attachment.get("hookEvent") == "PreToolUse") or (
+        subtype == "hook_permission_decision" and attachment.get("decision") == "deny"
+    ):
+        facts.note(at, Note("block", tool_use_id=attachment.get("toolUseID")))
     elif subtype == "model_call":
         _read_model_call(facts, at, record, attachment)
     return subtype, role

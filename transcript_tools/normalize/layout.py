@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from transcript_tools.read.repair import Record
 
 # Raise this when the same bytes would give other facts: files that still exist are then read again.
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 
 # Any other record type is kept as an event too, and `tt doctor` names it.
 KNOWN_TYPES = """

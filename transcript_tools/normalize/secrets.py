@@ -6,7 +6,7 @@ text before the secret, which stays. Word boundaries are ASCII, which keeps the 
 
 import polars as pl
 
-_START = r"((?-u:\b))"
+_START = r"((?-u:\b)|\\[nrt])"  # An escaped line break or tab ends a word too.
 _VALUE = r"[A-Za-z0-9_+/=.~!@#%^*-]"
 PATTERNS = {
     "private_key": r"()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[A-Za-z0-9+/=:, \t\r\n→]|\\[nr]|-[A-Za-z0-9]){32,}"
@@ -30,7 +30,8 @@ PATTERNS = {
     "url_password": r"(://[A-Za-z0-9._~%+-]*:)[A-Za-z0-9._~%+!*=^-]{3,}(?<after>@)",
     "password": r"""((?:PASSWORD|PASSWD|SECRET|SECRET_KEY|TOKEN|API_KEY|--password)=["']?)""" + _VALUE + "{8,}",
 }
-_ANY = "|".join(f"(?:{pattern})" for pattern in PATTERNS.values())
+# Picks the texts that may hold a secret. Asking where words start would make it three times as slow.
+_ANY = "|".join(f"(?:{pattern.removeprefix(_START)})" for pattern in PATTERNS.values())
 # Stands in for a mask while further patterns run, so that none of them takes it for a secret.
 _HOLD = "\U0010fffd"
 
@@ -56,5 +57,5 @@ def find(frame: pl.DataFrame) -> pl.DataFrame:
     if hits.is_empty():
         return hits.rename({"text": "secret"})
     kinds = _held(hits["text"]).str.extract_all(f"{_HOLD}[a-z_]+{_HOLD}").list.unique(maintain_order=True)
-    found = hits.drop("text").with_columns(secret=kinds).explode("secret")
+    found = hits.drop("text").with_columns(secret=kinds).explode("secret").drop_nulls("secret")
     return found.with_columns(pl.col("secret").str.strip_chars(_HOLD))

@@ -8,9 +8,10 @@ from transcript_tools.normalize.results import add_notifications, add_result
 from transcript_tools.normalize.values import content_text, mapping, objects, string, task_digest
 from transcript_tools.read.repair import Record
 
+_PEER_BANNER = "Another Claude session sent a message:\n"
 _AUTOMATIC = (
     "<local-command-", "<bash-stdout>", "<bash-stderr>", "<tick>", "<goal>", "<session-start-hook>",
-    "<user-prompt-submit-hook>", "<agent-message", "Caveat: The messages below",
+    "<user-prompt-submit-hook>", "<agent-message", "Caveat: The messages below", _PEER_BANNER,
 )  # fmt: skip
 _CONTEXT_TAG = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder)>")
 _BARE_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
@@ -51,7 +52,7 @@ def read_message(facts: Facts, at: At, record: Record, marks: Record, content: A
         return "notification"
     if text.startswith("[Request interrupted by user"):
         return "interrupt"
-    if text.startswith("<teammate-message"):
+    if text.removeprefix(_PEER_BANNER).startswith("<teammate-message"):
         task = _between(text, ">", "</teammate-message>")
         facts.note(at, Note("opening", "teammate", digest=task_digest(task)))
         return "instruction"
@@ -65,6 +66,8 @@ def read_message(facts: Facts, at: At, record: Record, marks: Record, content: A
         facts.note(at, Note("opening", "warmup" if text == "Warmup" else "task", digest=task_digest(text)))
         facts.texts.append((*at, "instruction", None, text))
         return "instruction"
+    if sender is None and marks.get("promptSource") == "system":
+        return "injected"
     if not text and not any(block.get("type") in ("image", "document") for block in objects(content)):
         return "injected"
     kind, typed = as_typed(text)

@@ -112,6 +112,7 @@ CREATE TABLE _facts.results (
 --               background, depth
 --   team        team, name (unless the session leads it), agent_type
 --   limit       turn_limit
+--   block       tool_use_id (the call that a hook refused)
 --   secret      name (its kind), ref (place), tool_use_id
 CREATE TABLE _facts.notes (
     file_id INTEGER,

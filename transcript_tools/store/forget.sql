@@ -19,10 +19,21 @@ QUALIFY getvariable('before') IS NULL OR coalesce(
 
 -- What a session produced goes from its forks' copies too. What it only copied stays with the original.
 CREATE TEMP TABLE erased AS
-SELECT DISTINCT digest FROM old
-WHERE getvariable('before') IS NOT NULL OR digest NOT IN (
-    SELECT digest FROM _derived.places JOIN _facts.records USING (file_id, pos) WHERE places.session_id NOT IN (FROM scope)
-);
+WITH RECURSIVE
+    -- An echo lies just behind the `progress` record that holds it, and has no place of its own.
+    others AS (
+        SELECT digest FROM _derived.places JOIN _facts.records AS r
+            ON r.file_id = places.file_id AND r.pos - (r.origin = 'echo')::INTEGER = places.pos
+        WHERE places.session_id NOT IN (FROM scope)
+    ),
+    -- A fork of a fork knows a record only by the name that the first fork gave it.
+    produced AS (
+        SELECT digest FROM old WHERE getvariable('before') IS NOT NULL OR digest NOT IN (FROM others)
+        UNION
+        SELECT copy.digest FROM produced JOIN _facts.records AS source USING (digest)
+        JOIN _facts.records AS copy ON copy.copied_uuid = source.uuid
+    )
+FROM produced;
 
 -- A summary in another file is a title, or tells of the conversation, all the same.
 CREATE TEMP TABLE doomed AS

@@ -45,10 +45,38 @@ WITH
     )
 SELECT * EXCLUDE (id) FROM made LEFT JOIN answers USING (call);
 
+-- A session that is resumed or moved during a call leaves the result in the session that copied the call.
+-- It has no place in the call's thread, and its time says nothing of how long the call took.
+UPDATE pairs SET result_file_id = late.file_id, result_pos = late.pos
+FROM (
+    WITH
+        unanswered AS (
+            SELECT call, session_id, digest, tool_use_id
+            FROM pairs JOIN _facts.calls USING (file_id, pos, part) JOIN stored USING (file_id, pos)
+            WHERE result_pos IS NULL
+        ),
+        continued AS (
+            SELECT call, thread, tool_use_id
+            FROM stored AS copy JOIN unanswered USING (digest)
+            JOIN threads ON threads.session_id = copy.session_id AND threads.agent_id = copy.agent_id
+            WHERE copy.session_id <> unanswered.session_id
+        )
+    SELECT call, unnest(arg_min({file_id: file_id, pos: pos}, (ts, thread, seq)))
+    FROM _facts.results JOIN lines USING (file_id, pos) JOIN continued USING (thread, tool_use_id)
+    ANTI JOIN pairs AS taken ON taken.result_file_id = lines.file_id AND taken.result_pos = lines.pos
+    GROUP BY call
+) AS late
+WHERE late.call = pairs.call;
+
 CREATE TEMP TABLE new_calls AS
 SELECT
     pairs.*, calls.* EXCLUDE (file_id, pos, part), threads.session_id, threads.agent_id, turn_id, ts, cwd,
-    a.chars AS result_chars, a.is_error, coalesce(a.outcome, 'pending') AS outcome, a.error_text, a.web_searches
+    a.chars AS result_chars, a.is_error, a.error_text, a.web_searches,
+    -- A hook may refuse in its own words, which only a record beside the result tells from a failure.
+    if(
+        a.is_error AND hash(thread, calls.tool_use_id) IN (SELECT hash(thread, tool_use_id) FROM notes WHERE kind = 'block'),
+        'blocked', coalesce(a.outcome, 'pending')
+    ) AS outcome
 FROM _facts.records JOIN pairs USING (file_id, pos) JOIN _facts.calls USING (file_id, pos, part)
 JOIN (SELECT file_id, pos, turn_id FROM said) USING (file_id, pos) JOIN threads USING (thread)
 LEFT JOIN (
