@@ -1,5 +1,6 @@
 """The report's charts, as data URIs in both themes. As images, their ids and styles stay out of the page."""
 
+import gc
 from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
@@ -47,10 +48,13 @@ def pictures(parts: dict[str, Rows]) -> dict[str, Picture]:
 
 def _picture(draw: Callable[..., Figure]) -> Picture:
     figure = draw()
-    svg = to_bytes(figure, "svg")
+    title, svg = figure.axes[0].get_title("left"), to_bytes(figure, "svg")
     if len(svg) <= _SVG_BYTES:
         kind, images = "svg+xml", [svg, darkened(svg)]
     else:
-        kind, images = "png", [to_bytes(figure, "png"), to_bytes(draw(theme="dark"), "png")]
+        kind, images = "png", [to_bytes(figure, "png")]
+        del figure, svg
+        gc.collect()  # A figure refers to itself, and two of this size should not be held at once.
+        images.append(to_bytes(draw(theme="dark"), "png"))
     light, dark = (f"data:image/{kind};base64,{b64encode(image).decode()}" for image in images)
-    return Picture(figure.axes[0].get_title("left"), light, dark)
+    return Picture(title, light, dark)
