@@ -11,7 +11,8 @@ import re
 import secrets
 import statistics
 import tempfile
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def renamed(model: Path, size: int, session: str) -> bytes:
     return data
 
 
-def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int) -> None:
+def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int, syncs: int) -> None:
     # The sessions that grow lie in a root of their own. Each starts at 4 MB.
     model = max(folder.glob("projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
     live = scratch / "live" / "projects" / "live"
@@ -55,13 +56,19 @@ def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int) -> None:
         run, [ccusage, "claude", "daily", "--offline", "--json"], CLAUDE_CONFIG_DIR=f"{folder},{scratch / 'live'}"
     )
 
-    def compare(name: str, command: str, prepare: Callable[[], None] = lambda: None) -> None:
-        pairs = []
-        for _ in range(runs):
-            prepare()
-            pairs.append((run([*TT, *command.split(), *options]), peer()))
-        ours, theirs = (statistics.median(times) for times in zip(*pairs, strict=True))
-        print_row(name, f"`{command}`", ours, theirs, f"{ours / theirs:.3f}")
+    def compare(
+        case: str, commands: Sequence[str], rounds: int, prepare: Callable[[str], None] = lambda _: None
+    ) -> None:
+        times = defaultdict(list)
+        for _ in range(rounds):
+            times["ccusage"].append(peer())
+            for command in commands:
+                prepare(command)
+                times[command].append(run([*TT, *command.split(), *options]))
+        theirs = statistics.median(times.pop("ccusage"))
+        for command, ours in times.items():
+            median_time = statistics.median(ours)
+            print_row(case, f"`{command.split(' -o')[0]}`", median_time, theirs, f"{median_time / theirs:.3f}")
 
     peer()  # Fills the page cache.
     memory = peak_megabytes([*TT, "sync", *options])
@@ -69,14 +76,10 @@ def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int) -> None:
     print(f"{size / 1e9:.2f} GB; first sync peaks at {memory:.0f} MB; database {db.stat().st_size / size:.1%}")
     print(f"--help takes {median(lambda: run([*TT, '--help']), 5):.3f} s")
     print_header("case", "command", "seconds", "ccusage", "ratio")
-    compare("first sync", "sync", db.unlink)
-    for report in REPORTS:
-        compare("nothing new", report)
-    for report in REPORTS:
-        compare("1 MB appended", report, partial(append, report))
-    for command in OTHERS:
-        compare("nothing new", command)
-    compare("nothing new", f"report --since 2000-01-01 -o {scratch / 'report.html'}")
+    compare("first sync", ["sync"], syncs, lambda _: db.unlink())
+    compare("nothing new", REPORTS, runs)
+    compare("1 MB appended", REPORTS, runs, append)
+    compare("nothing new", [*OTHERS, f"report -o {scratch / 'report.html'} --since 2000-01-01"], runs)
     print(f"\nThe HTML report has {(scratch / 'report.html').stat().st_size / 1e6:.1f} MB.")
 
     print_header("Python", "seconds")
@@ -91,13 +94,14 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="transcripts to use; default: generated ones")
     parser.add_argument("--gigabytes", type=float, default=1, help="how much to generate")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--syncs", type=int, default=3, help="runs of the first sync")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         isolate(scratch)
         if given.folder is None:
             write_history(scratch / "data", int(given.gigabytes * 1e9))
-        benchmark(given.ccusage, (given.folder or scratch / "data").resolve(), scratch, given.runs)
+        benchmark(given.ccusage, (given.folder or scratch / "data").resolve(), scratch, given.runs, given.syncs)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from builder import History
 
 COMMANDS = (
-    "session", "sessions", "turns", "tools", "compactions", "chains", "agents", "usage", "context", "show",
+    "session", "sessions", "turns", "tools", "compactions", "chains", "agents", "usage", "context", "show --limit 200",
     "search needle", "audit", "doctor", "report -o {out}/r.html", "export --as parquet -o {out}/p",
     "export --as otlp -o {out}/o.json", "export --as perfetto -o {out}/t.json",
 )  # fmt: skip

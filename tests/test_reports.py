@@ -179,6 +179,10 @@ def test_a_local_zone_that_is_only_an_offset(shop, tt):
     assert "2026-06-01 05:00" in tt("session", "s1", *shop.options, env={"TZ": "GMT+5"}).stdout
 
 
+def test_a_folder_is_no_database(tt, home):
+    assert "is a folder" in tt("--db", home, status=2).stderr
+
+
 def test_no_transcripts_says_where_it_looked(tt, home):
     assert f"No transcripts in {home / '.claude' / 'projects'}." in tt(status=1).stderr
 

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -89,4 +90,4 @@ def test_ctrl_c_in_a_query_shows_no_traceback():
     """
     endless = ["sql", "SELECT sum(hash(range)) FROM range(1000000000000)", "--db", ":memory:"]
     done = subprocess.run([sys.executable, "-c", code, *endless], capture_output=True, timeout=60)
-    assert (done.returncode, done.stderr) == (130, b"")
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")

@@ -3,7 +3,8 @@
 Typer checks every value with pydantic, whose import alone is a sixth of a report's time.
 """
 
-from typing import Any, get_type_hints
+import inspect
+from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
@@ -23,7 +24,8 @@ class QuickCommand(TyperCommand):
 
 
 def _shorten_checks(command: Any, context: Any) -> None:
-    annotations = get_type_hints(command.callback)
+    declared = inspect.signature(command.callback).parameters.values()
+    annotations = {p.name: getattr(p.annotation, "__origin__", None) for p in declared}  # The type in `Annotated`.
     for parameter in command.get_params(context):
         parameter.process_value = _shortened(parameter, annotations.get(parameter.name))
 

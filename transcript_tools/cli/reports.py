@@ -1,5 +1,6 @@
 """The commands that run canned queries."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -181,6 +182,8 @@ def sql(query: Annotated[str, Argument(help="One statement that only reads.")], 
     from transcript_tools.queries.runner import fetch, own_query
 
     with opened(source, empty=True) as connection, own_query(connection, query) as statement:
+        # DuckDB can take a minute to notice Ctrl-C, and a query that only reads leaves nothing to tidy up.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         result = fetch(connection, statement, output.limit)
     if output.format == "table":
         console.write_lines(exact_table(console.screen(), result, 100 if output.limit is None else None))

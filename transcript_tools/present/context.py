@@ -3,13 +3,12 @@
 import re
 from typing import Any
 
-from transcript_tools.present.formats import markdown_text, render, to_json, to_markdown
-from transcript_tools.present.grid import Cell, Column, Screen, grid, shorten
+from transcript_tools.present.formats import document
+from transcript_tools.present.grid import PIPE_WIDTH, Cell, Column, Screen, grid, shorten
 from transcript_tools.present.table import footnotes, heading, report_columns, report_rows
 from transcript_tools.present.text import caveats, count, describe, last_component, one_line, plural
 from transcript_tools.queries.runner import Rows
 
-_PIPE_WIDTH = 120
 _CHART_ROWS = 6
 _AXIS = 7
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -29,21 +28,12 @@ Record = dict[str, Any]
 
 def context_document(parts: dict[str, Rows], format: str) -> str:
     """The whole report as one JSON object or as Markdown. CSV holds one table, so it has the turns."""
-    if format == "csv":
-        return render(parts["turns"], format)
-    summary = parts["summary"].dicts()[0]
-    lists = {name: rows for name, rows in parts.items() if name != "summary"}
-    if format == "json":
-        return to_json(summary | {name: rows.dicts() for name, rows in lists.items()})
-    sections = [f"# Context of {markdown_text(_name(summary))}\n"]
-    sections.append(to_markdown(Rows(["figure", "value"], list(summary.items()))))
-    sections += [f"## {name.capitalize()}\n\n{to_markdown(rows)}" for name, rows in lists.items() if rows.rows]
-    return "\n".join(sections)
+    return document(parts, format, f"Context of {_name(parts['summary'].dicts()[0])}", "turns")
 
 
 def context_screen(screen: Screen, parts: dict[str, Rows], *, whole: bool = False) -> list[str]:
     """The report's lines. Unless `whole`, long lists are shortened."""
-    width = screen.width or _PIPE_WIDTH
+    width = screen.width or PIPE_WIDTH
     screen = screen._replace(width=width)
     summary = parts["summary"].dicts()[0]
     about = [summary["session_id"][:8], summary["agent_id"], summary["model"], summary["project"]]
@@ -181,7 +171,7 @@ def _listing(screen: Screen, lead: str, items: list[tuple[str, int]]) -> list[st
     for most in range(60, 7, -1):
         listed = ", ".join(f"{shorten(one_line(name), most)} ~{count(tokens)}" for name, tokens in items)
         line = f"  {lead} {listed}"
-        if (fitted := shorten(line, screen.width or _PIPE_WIDTH)) == line:
+        if (fitted := shorten(line, screen.width or PIPE_WIDTH)) == line:
             break
     return [screen.paint(fitted, "dim")]
 

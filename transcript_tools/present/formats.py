@@ -82,3 +82,16 @@ def render(result: Rows, format: str) -> str:
     if format == "json":
         return to_json(result.dicts())
     return to_csv(result) if format == "csv" else to_markdown(result)
+
+
+def document(parts: dict[str, Rows], format: str, title: str, csv_part: str) -> str:
+    """A report of a one-row `summary` and further lists, as one JSON object, as Markdown, or one part as CSV."""
+    if format == "csv":
+        return to_csv(parts[csv_part])
+    summary = parts["summary"].dicts()[0]
+    lists = {name: rows for name, rows in parts.items() if name != "summary"}
+    if format == "json":
+        return to_json(summary | {name: rows.dicts() for name, rows in lists.items()})
+    sections = [f"# {markdown_text(title)}\n", to_markdown(Rows(["figure", "value"], list(summary.items())))]
+    sections += [f"## {name.capitalize()}\n\n{to_markdown(rows)}" for name, rows in lists.items() if rows.rows]
+    return "\n".join(sections)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "magenta": "35", "cyan": "36"}
 _GAP = 2
+PIPE_WIDTH = 120  # For a screen that needs a width, where there is no terminal to give one.
 
 
 class Screen(NamedTuple):

@@ -4,14 +4,13 @@ import re
 from itertools import zip_longest
 from typing import Any
 
-from transcript_tools.present.formats import markdown_text, render, to_json, to_markdown
-from transcript_tools.present.grid import Cell, Column, Screen, grid, shorten, width_of
+from transcript_tools.present.formats import document
+from transcript_tools.present.grid import PIPE_WIDTH, Cell, Column, Screen, grid, shorten, width_of
 from transcript_tools.present.table import footnotes, heading
 from transcript_tools.present.text import caveats, clean, count, describe, money, one_line, plural
 from transcript_tools.present.tree import tree_grid, tree_rows
 from transcript_tools.queries.runner import Rows
 
-_PIPE_WIDTH = 120
 _SIDE_BY_SIDE = 130
 _GUTTER = 4
 _AGENTS = 18
@@ -23,20 +22,12 @@ Record = dict[str, Any]
 def session_document(parts: dict[str, Rows], format: str) -> str:
     """The whole report as one JSON object or as Markdown. CSV holds one table, so it has the headline row."""
     summary = parts["summary"].dicts()[0]
-    lists = {name: rows for name, rows in parts.items() if name != "summary"}
-    if format == "json":
-        return to_json(summary | {name: rows.dicts() for name, rows in lists.items()})
-    if format == "csv":
-        return render(parts["summary"], format)
-    sections = [f"# {markdown_text(summary['title'] or summary['session_id'])}\n"]
-    sections.append(to_markdown(Rows(["figure", "value"], list(summary.items()))))
-    sections += [f"## {name.capitalize()}\n\n{to_markdown(rows)}" for name, rows in lists.items() if rows.rows]
-    return "\n".join(sections)
+    return document(parts, format, summary["title"] or summary["session_id"], "summary")
 
 
 def session_screen(screen: Screen, parts: dict[str, Rows], *, whole: bool = False) -> list[str]:
     """The report's lines. Unless `whole`, long lists are shortened."""
-    width = screen.width or _PIPE_WIDTH
+    width = screen.width or PIPE_WIDTH
     screen = screen._replace(width=width)
     summary, agents = parts["summary"].dicts()[0], parts["agents"].dicts()
     lines = [*_title(screen, width, summary), "", *_figures(screen, summary)]

@@ -7,12 +7,14 @@ from transcript_tools.errors import NotFound
 from transcript_tools.queries.runner import Statement, canned, fetch
 from transcript_tools.store.connection import Connection
 
+NO_SESSION = "No session matches the filters. `tt sessions` lists what there is."
+
 
 def choose_session(connection: Connection, parameters: Mapping[str, object]) -> str:
     """The session that the filters name; else the latest of the project we stand in; else the latest."""
     found = fetch(connection, canned("_latest", {**parameters, "here": os.getcwd()}, limit=1)).rows
     if not found:
-        raise NotFound("No session matches the filters. `tt sessions` lists what there is.")
+        raise NotFound(NO_SESSION)
     return str(found[0][0])
 
 

@@ -88,6 +88,8 @@ def locate(given_roots: Iterable[StrPath], db: StrPath | None) -> tuple[str, lis
         if is_url(os.fspath(db)):
             raise InvalidOption("The database must be a local file, not a URL. Copy it here first.")
         path = os.path.realpath(os.path.expanduser(db))
+        if os.path.isdir(path):
+            raise InvalidOption(f"{path} is a folder. --db names a database file; transcripts go in --root.")
         # A database that is yet to be made remembers nothing.
         return path, roots or ([] if os.path.exists(path) and os.path.getsize(path) else default_roots())
     if not roots:

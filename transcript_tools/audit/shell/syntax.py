@@ -4,9 +4,9 @@ Words come without their quotes. A part whose value is only known at run time is
 assignments and `cd` are followed, so that `d=/tmp/x; cd $d; touch a` can be placed.
 """
 
-import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -264,7 +264,7 @@ def _any_of(values: list[str]) -> str:
     """One word that stands for each value of a loop: what they start with, and a hole."""
     if len(values) == 1 and len(values[0]) <= _MAX_VALUE:
         return values[0]
-    start = os.path.commonprefix(values)[:_MAX_VALUE]  # noqa: RUF071 (words, not paths)
+    start = "".join(same[0] for same in takewhile(lambda c: len(set(c)) == 1, zip(*values, strict=False)))[:_MAX_VALUE]
     relative = values and not any(value.startswith(("/", "~", "$", HOLE)) for value in values)
     return (start or ("./" if relative else "")) + HOLE
 

@@ -12,6 +12,7 @@ from transcript_tools.present.export import otlp, perfetto, tables
 from transcript_tools.present.export.destination import allowed_path, staged
 from transcript_tools.queries.filters import Filters, resolve
 from transcript_tools.queries.runner import bind, fetch
+from transcript_tools.queries.session import NO_SESSION
 from transcript_tools.queries.sharing import without_private_text
 from transcript_tools.store.connection import Connection, private_files
 from transcript_tools.store.database import Database
@@ -47,7 +48,7 @@ def export(
         parameters = resolve(connection, filters or Filters())
         sessions = fetch(connection, bind("SELECT count(*) FROM selected_sessions", parameters)).rows[0][0]
         if not sessions:
-            raise NotFound("No session matches the filters. `tt sessions` lists what there is.")
+            raise NotFound(NO_SESSION)
         try:
             with (
                 private_files(),

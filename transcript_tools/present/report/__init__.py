@@ -11,6 +11,7 @@ from transcript_tools.present.export import Exported
 from transcript_tools.present.export.destination import allowed_path, staged, starts_with
 from transcript_tools.queries.filters import Filters, resolve
 from transcript_tools.queries.report import report_parts
+from transcript_tools.queries.session import NO_SESSION
 from transcript_tools.queries.sharing import without_private_text
 from transcript_tools.store.connection import private_files
 from transcript_tools.store.database import Database
@@ -33,7 +34,7 @@ def report(database: Database, path: StrPath, filters: Filters, *, include_text:
         with nullcontext() if include_text else without_private_text(connection):
             parts = report_parts(connection, parameters)
         if not parts["sessions"].rows:
-            raise NotFound("No session matches the filters. `tt sessions` lists what there is.")
+            raise NotFound(NO_SESSION)
     text = _OPENING + page(parts, found, parameters, include_text=include_text)
     try:
         with private_files(), staged(target, partial(starts_with, opening=_OPENING.encode())) as scratch:
