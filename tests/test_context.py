@@ -212,8 +212,8 @@ def test_the_screen_at_80_columns(shop):
     ]
     start = lines.index("Compactions")
     assert lines[start + 1 : start + 5] == [
-        "after turn  trigger  before  next turn  dropped  read again  its cost",
-        "3           auto      55.3k      22.0k    33.3k      1 file     $0.04",
+        "after turn  trigger  before  next turn  dropped  read again  costing",
+        "3           auto      55.3k      22.0k    33.3k      1 file    $0.04",
         "  filled by Read c.py ~20.0k, Read a.py ~10.0k, Read b.py ~5.0k",
         "  read again a.py ~10.0k",
     ]

@@ -81,6 +81,15 @@ def test_the_original_is_known_though_the_fork_went_on_first(history, evidence):
     assert history.query("SELECT session_id FROM turns") == [("z" if evidence else "a",)]
 
 
+def test_a_copied_prompt_without_a_uuid_counts_once(history):
+    original, copy = history.session("z"), history.session("a")
+    original.say()
+    del original.add("attachment", attachment={"type": "queued_command", "prompt": "And this."})["uuid"]
+    copy.records += [record | copy.envelope for record in original.records]
+    copy.say()
+    assert history.query("SELECT session_id, text FROM prompts") == [("z", "And this.")]
+
+
 def test_forks_that_rename_their_records(history):
     source = history.session("z")
     source.prompt()

@@ -89,8 +89,11 @@ def _add_record(facts: Facts, at: At, owner: Owner, record: Record, origin: str)
             key += string(mapping(get("message")).get("id"))
         digest = xxh3_64_intdigest(key.encode(), origin == "echo")
     else:
+        # A prompt typed mid-turn may lack a uuid. A fork's copy of it differs only in its envelope.
+        timed = kind == "attachment" and get("timestamp")
+        content = [timed, get("attachment"), get("parentUuid")] if timed else record
         try:
-            digest = xxh3_64_intdigest(orjson.dumps(record), text_digest(f"{session} {agent}"))
+            digest = xxh3_64_intdigest(orjson.dumps(content), 0 if timed else text_digest(f"{session} {agent}"))
         except orjson.JSONEncodeError:
             facts.problems.append((*at, "too-deep", "The line is nested too deeply"))
             return

@@ -178,7 +178,7 @@ def _listing(screen: Screen, lead: str, items: list[tuple[str, int]]) -> list[st
 
 def _compactions(screen: Screen, rows: list[Record], project: str | None) -> list[str]:
     columns = [Column("after turn"), Column("trigger")]
-    columns += [Column(name, True) for name in ("before", "next turn", "dropped", "read again", "its cost")]
+    columns += [Column(name, True) for name in ("before", "next turn", "dropped", "read again", "costing")]
     body: list[list[Cell] | str] = []
     for row in rows:
         again = row["rereads"] or []
