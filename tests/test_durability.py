@@ -22,7 +22,7 @@ posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limi
 
 # A sync with workers that commits after every small batch, and prints a line each time.
 SYNC = """
-import sys
+import signal, sys
 from transcript_tools.store import derive, load
 from transcript_tools.store.database import Database
 from transcript_tools.store.sync import Observer, Reading
@@ -31,6 +31,7 @@ class Printer(Observer):
     def advance(self, stage, done, total):
         print(stage, flush=True)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background shell passes it on as ignored.
 load._COMMIT_RECORDS, derive._BATCH_RECORDS = 1, 300
 Database([sys.argv[1]], sys.argv[2], observer=Printer(), reading=Reading(2, 300_000)).sync()
 """

@@ -103,10 +103,6 @@ def main() -> None:
     except SystemExit as stop:
         if not isinstance(stop.__context__, BrokenPipeError):  # Typer takes a reader that has gone for a failure.
             raise
-    except RuntimeError as error:
-        if str(error) != "Query interrupted":  # DuckDB raises this in place of KeyboardInterrupt.
-            raise
-        sys.exit(130)
     except TranscriptToolsError as error:
         _fail(str(error), 2 if isinstance(error, InvalidOption) else 1)
     except OSError as error:

@@ -7,12 +7,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol
 
 from transcript_tools.errors import SyncFailed
 from transcript_tools.normalize.pieces import Piece
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from transcript_tools.normalize.batch import Batch
 
 _MAX_WORKERS = 8  # Beyond this the one process that loads the frames cannot keep up.
@@ -40,11 +43,44 @@ def read_batches(work: list[list[Piece]], workers: int | None = None) -> Generat
     workers = workers or min(loky.cpu_count(), _MAX_WORKERS)
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT)
     try:
-        yield from in_order(lambda pieces: pool.submit(_read, pieces), work, 4 * workers)
+        yield from in_order(lambda pieces: _Task(pool, pieces), work, 4 * workers)
     except loky.BrokenProcessPool as error:
         raise SyncFailed("A worker process died, perhaps for lack of memory. Run it again.") from error
     finally:
-        pool.shutdown(kill_workers=True)
+        with _ctrl_c_held():
+            pool.shutdown(kill_workers=True)
+
+
+class _Task:
+    """A batch in the pool. Ctrl-C inside the pool's own code can leave a lock taken, and hang its shutdown."""
+
+    def __init__(self, pool: "Executor", pieces: list[Piece]) -> None:
+        with _ctrl_c_held():
+            self._future = pool.submit(_read, pieces)
+
+    def result(self) -> "Batch":
+        from concurrent.futures import wait
+
+        while True:
+            with _ctrl_c_held():
+                if wait([self._future], timeout=0.1).done:
+                    return self._future.result()
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Put Ctrl-C off until the end of the block."""
+    if threading.current_thread() is not threading.main_thread() or not signal.getsignal(signal.SIGINT):
+        yield
+        return
+    heard = []
+    before = signal.signal(signal.SIGINT, lambda number, frame: heard.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        if heard:
+            signal.raise_signal(signal.SIGINT)
 
 
 def in_order(

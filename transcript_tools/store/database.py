@@ -1,6 +1,7 @@
 """A database and its roots. A connection, and the lock with it, lasts for one `with` block."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from threading import RLock
@@ -16,6 +17,8 @@ from transcript_tools.store.lock import turn_at
 from transcript_tools.store.plan import Plan, make_plan
 from transcript_tools.store.sync import Observer, Reading, Synced, run_plan
 
+# DuckDB turns Ctrl-C into an error of its own, in a query and while it reads a frame.
+_CTRL_C = re.compile(r"^Query interrupted$|: KeyboardInterrupt\b")
 _DISK_ERRORS = (
     OSError,
     duckdb.IOException,
@@ -121,8 +124,10 @@ class Database:
             else:
                 with closing(connect(self.path, write=False)) as connection:
                     yield connection
-        except _DISK_ERRORS as error:
-            if isinstance(error, OSError) and not write:  # That is the caller's own.
+        except (RuntimeError, OSError, duckdb.Error) as error:
+            if _CTRL_C.search(str(error)):
+                raise KeyboardInterrupt from None
+            if not isinstance(error, _DISK_ERRORS) or (isinstance(error, OSError) and not write):  # The caller's own.
                 raise
             raise unusable(self.path, error) from error
 
