@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import orjson
 from distributed import Client, LocalCluster
+from timing import isolate
 
 from transcript_tools.normalize.batch import Batch
 from transcript_tools.normalize.pieces import Piece
@@ -160,4 +161,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as home:
+        isolate(Path(home))
+        main()

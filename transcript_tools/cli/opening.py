@@ -13,7 +13,7 @@ from transcript_tools.present import formats
 from transcript_tools.present.table import DEFAULT_ROWS, report_table
 from transcript_tools.present.text import plural
 from transcript_tools.queries.filters import Filters, resolve
-from transcript_tools.queries.runner import Rows, canned, fetch
+from transcript_tools.queries.runner import Rows
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.plan import remembered_roots
@@ -79,12 +79,6 @@ def opened(
 
 def parameters_of(connection: Connection, selection: Selection) -> dict[str, object]:
     return resolve(connection, Filters(*selection))
-
-
-def run_canned(name: str, source: Source, selection: Selection, output: Output, by: list[str] | None = None) -> Rows:
-    canned(name, {}, by)  # A wrong grouping should not wait for a sync.
-    with opened(source) as connection:
-        return fetch(connection, canned(name, parameters_of(connection, selection), by, output.limit))
 
 
 def print_rows(result: Rows, output: Output, report: str = "") -> None:

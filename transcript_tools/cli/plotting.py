@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from transcript_tools.cli import console
-from transcript_tools.cli.opening import opened, parameters_of, run_canned
+from transcript_tools.cli.opening import opened, parameters_of
 from transcript_tools.cli.options import Output, Selection, Source
 from transcript_tools.present.charts import STACKS
 from transcript_tools.queries.runner import Rows, canned, fetch, parse_by
@@ -15,8 +15,6 @@ def run_plotted(
     name: str, source: Source, selection: Selection, output: Output, plot: str | None, by: list[str] | None = None
 ) -> Rows:
     """A canned query's rows, with its chart written to `plot` if that is given."""
-    if plot is None:
-        return run_canned(name, source, selection, output, by)
     canned(name, {}, by)  # A wrong grouping should not wait for a sync.
     with opened(source) as connection:
         parameters = parameters_of(connection, selection)

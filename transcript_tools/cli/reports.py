@@ -42,9 +42,10 @@ def sessions(source: Source, selection: Selection, output: Output) -> None:
 
     Example: tt sessions --project shop --since 7d
     """
-    from transcript_tools.cli.opening import print_rows, run_canned
+    from transcript_tools.cli.opening import print_rows
+    from transcript_tools.cli.plotting import run_plotted
 
-    print_rows(run_canned("sessions", source, selection, output), output, "sessions")
+    print_rows(run_plotted("sessions", source, selection, output, None), output, "sessions")
 
 
 def turns(
@@ -116,13 +117,14 @@ def compactions(
     Example: tt compactions --agent-type main
     """
     from transcript_tools.cli import console
-    from transcript_tools.cli.opening import opened, parameters_of, print_rows, run_canned
+    from transcript_tools.cli.opening import opened, parameters_of, print_rows
+    from transcript_tools.cli.plotting import run_plotted
     from transcript_tools.present.context import compactions_table
     from transcript_tools.present.table import DEFAULT_ROWS
     from transcript_tools.queries.runner import canned, fetch
 
     if by:
-        print_rows(run_canned("compactions", source, selection, output, by), output)
+        print_rows(run_plotted("compactions", source, selection, output, None, by), output)
         return
     shown = DEFAULT_ROWS if output.format == "table" and output.limit is None else output.limit
     with opened(source) as connection:

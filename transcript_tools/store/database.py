@@ -90,8 +90,7 @@ class Database:
             if sync:
                 plan = plan or make_plan(connection, self.roots)
                 self.synced = run_plan(connection, plan, self.reading, self.observer)
-            fresh = [row[0] for row in connection.execute("SELECT DISTINCT * FROM _facts.pending").fetchall()]
-            derive(connection, lambda done, total: self.observer.advance("Linking", done, total))
+            fresh = derive(connection, lambda done, total: self.observer.advance("Linking", done, total))
             if sync:
                 definitions.capture(connection, definitions.look(connection, None if all_projects else fresh))
         finally:

@@ -17,7 +17,6 @@ from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.locations import config_folder
 from transcript_tools.store.scripts import script
 
-_EXCERPT = 500
 _ROOTS = """
 SELECT path, is_default, stamp FROM _facts.roots LEFT JOIN _facts.looks ON root = path AND project IS NULL
 """
@@ -93,12 +92,15 @@ def _read(looks: Iterable[Look]) -> list[dict[str, object]]:
     import polars as pl
 
     from transcript_tools.definitions.loading import load
+    from transcript_tools.normalize.frames import EXCERPT_CHARS
     from transcript_tools.normalize.secrets import mask
 
     load_once = cache(load)
     found = [(k, definition) for k, file in files for definition in load_once(file)]
     texts = {
-        name: mask(pl.Series([getattr(d, name) for _, d in found], dtype=pl.String)).str.slice(0, _EXCERPT).to_list()
+        name: mask(pl.Series([getattr(d, name) for _, d in found], dtype=pl.String))
+        .str.slice(0, EXCERPT_CHARS)
+        .to_list()
         for name in ("description", "initial_prompt")
     }
     rows = []

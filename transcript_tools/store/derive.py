@@ -16,11 +16,14 @@ def has_pending(connection: Connection) -> bool:
     return bool(connection.execute("FROM _facts.pending LIMIT 1").fetchall())
 
 
-def derive(connection: Connection, advance: Callable[[int, int], None]) -> None:
-    """Work off `_facts.pending`, committing batch by batch. `advance` hears sessions done, and of how many."""
+def derive(connection: Connection, advance: Callable[[int, int], None]) -> list[str]:
+    """Work off `_facts.pending`, committing batch by batch, and give the sessions that were in it.
+
+    `advance` hears sessions done, and of how many.
+    """
     pending = {row[0] for row in connection.execute("SELECT DISTINCT * FROM _facts.pending").fetchall()}
     if not pending:
-        return
+        return []
     steps = "\n".join(derive_scripts())
     targets = dict.fromkeys(re.findall(r"^INSERT INTO ([\w.]+)", steps, re.MULTILINE))
     scratch = re.findall(r"^CREATE TEMP TABLE (\w+)", steps, re.MULTILINE)
@@ -36,6 +39,7 @@ def derive(connection: Connection, advance: Callable[[int, int], None]) -> None:
             connection.execute("DELETE FROM _facts.pending WHERE session_id IN (FROM scope)")
         done += len(batch)
         advance(done, total)
+    return list(pending)
 
 
 def set_scope(connection: Connection, sessions: Iterable[str]) -> None:
