@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from importlib.abc import Loader, MetaPathFinder
@@ -12,7 +13,9 @@ from hypothesis import settings
 from platforms import NO_NUMPY, NO_POOL, POOL_HANGS, WINE
 
 from transcript_tools import config
+from transcript_tools.store import privacy, schema
 from transcript_tools.store.database import Database
+from transcript_tools.store.settings import read_settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -60,6 +63,24 @@ def shared_home(tmp_path_factory):
     """The home of the fixtures that serve several tests, and so are made before `home`."""
     with pytest.MonkeyPatch.context() as patch:
         move_home(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def copied_empty_databases(tmp_path_factory):
+    """Creating the tables is a third of a small test's time, so an empty database that was made before is copied."""
+    write_empty, made = Database._write_empty, {}
+
+    def write_or_copy(database, path):
+        inputs = repr((read_settings({}).values, schema.MIGRATIONS, privacy.VERSION))
+        if inputs in made:
+            shutil.copy(made[inputs], path)
+        else:
+            write_empty(database, path)
+            made[inputs] = shutil.copy(path, tmp_path_factory.mktemp("empty"))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Database, "_write_empty", write_or_copy)
         yield
 
 

@@ -256,11 +256,15 @@ class Database:
                 os.remove(log_of(self.path))
             from transcript_tools.store.damage import note_sound
 
-            with replacing(self.path) as scratch, self.connect(write=True, path=scratch) as connection:
-                _create_tables(connection)
-                connection.execute("CHECKPOINT")
+            with replacing(self.path) as scratch:
+                self._write_empty(scratch)
             note_sound(self.path)
             self.created = True
+
+    def _write_empty(self, path: str) -> None:
+        with self.connect(write=True, path=path) as connection:
+            _create_tables(connection)
+            connection.execute("CHECKPOINT")
 
 
 def _create_tables(connection: Connection) -> None:
