@@ -27,7 +27,7 @@ from transcript_tools.store.connection import (
 from transcript_tools.store.derive import derive, has_pending
 from transcript_tools.store.locations import MEMORY, database_exists, locate
 from transcript_tools.store.lock import lock_database
-from transcript_tools.store.plan import Plan, make_plan, plan_one_session
+from transcript_tools.store.plan import Listing, Plan, make_plan, plan_one_session
 from transcript_tools.store.scratch import clear_killed_exports, database_scratch, fresh_database_scratch
 from transcript_tools.store.settings import read_settings
 from transcript_tools.store.snapshot import open_snapshot
@@ -102,6 +102,7 @@ class Database:
 
     @contextmanager
     def _up_to_date(self, sync: bool, all_projects: bool) -> Iterator[Connection]:
+        listing = Listing(self.roots if sync and self._only is None else [])
         self._create()
         if sync:
             self.synced = Synced()
@@ -117,7 +118,7 @@ class Database:
             self.settings_faults = settings.faults
             current = schema.is_current(meta, settings) and privacy.is_current(meta, settings)
             telling = sync and self.observer.reaches_person
-            plan = self._plan(connection) if sync and current else None
+            plan = self._plan(connection, listing) if sync and current else None
             unfinished = has_pending(connection) or rewrite.needs_rewrite(connection) or self._must_fold()
             settled = current and (not plan or plan.is_empty) and not unfinished
             scans = definitions.scan(connection, None if all_projects else []) if plan and settled else []
@@ -130,7 +131,7 @@ class Database:
             if not schema.is_current(meta, settings):
                 schema.upgrade(connection, meta, settings)
             privacy.update(connection, meta, settings)
-            self._update(connection, (plan or self._plan(connection)) if sync else None, all_projects)
+            self._update(connection, (plan or self._plan(connection, listing)) if sync else None, all_projects)
             notice = privacy.take_notice(connection) if telling and (not current or privacy.is_untold(meta)) else None
             if notice:
                 self.observer.say(notice)
@@ -164,10 +165,10 @@ class Database:
             ) from error
         note_sound(self.path)
 
-    def _plan(self, connection: Connection) -> Plan:
+    def _plan(self, connection: Connection, listing: Listing) -> Plan:
         if self._only is not None:
             return plan_one_session(connection, self.roots, self._only)
-        return make_plan(connection, self.roots, is_cache=self._is_cache)
+        return make_plan(connection, self.roots, is_cache=self._is_cache, listing=listing)
 
     def _update(self, connection: Connection, plan: Plan | None, all_projects: bool) -> None:
         """Carry out the plan of a sync, if there is one, and derive what is pending."""

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple
 
 from transcript_tools.claude_code.layout import PARSER_VERSION, SIDECAR, list_root
@@ -65,23 +66,46 @@ def has_held_sessions(connection: Connection) -> bool:
     return bool(found.fetchall())
 
 
+class Listing:
+    """The files of roots. Local folders are listed in a thread from the start, while DuckDB opens the database.
+
+    Make it under the database's lock, so that no other sync can have seen the files later than it did.
+    """
+
+    def __init__(self, roots: list[Root]) -> None:
+        self._found: dict[str, list[Entry]] = {}
+        self._thread = Thread(target=self._list_folders, args=([root.path for root in roots],), daemon=True)
+        self._thread.start()
+
+    def _list_folders(self, paths: list[str]) -> None:
+        for path in filter(os.path.isdir, paths):
+            self._found[path] = list(list_root(path))
+
+    def files_of(self, root: str) -> Iterable[Entry]:
+        self._thread.join()
+        return self._found.pop(root) if root in self._found else list_root(root)
+
+
 def remembered_roots(connection: Connection) -> list[Root]:
     return [Root(*row) for row in connection.execute("FROM _facts.roots ORDER BY path").fetchall()]
 
 
-def make_plan(connection: Connection, given: list[Root], *, is_cache: bool = False) -> Plan:
+def make_plan(
+    connection: Connection, given: list[Root], *, is_cache: bool = False, listing: Listing | None = None
+) -> Plan:
     """What a sync of `given` has to do; with none given, of the roots that the database remembers."""
     known_roots = {root.path: root for root in remembered_roots(connection)}
     labels = {} if is_cache else known_roots
     roots = sorted(_labelled(r, labels.get(r.path)) for r in _once_each(given)) or [*known_roots.values()]
+    stamps = _read_stamps(connection)
     listed: dict[int, tuple[Entry, str]] = {}
     for root in roots:
-        found = {entry.stamp: (entry, root.path) for entry in list_root(root.path)}
+        entries = listing.files_of(root.path) if listing else list_root(root.path)
+        found = {entry.stamp: (entry, root.path) for entry in entries}
         if not found and is_url(root.path) and root.path not in known_roots:
             raise NotFound(f"No transcripts in {root.path}. Name a prefix that holds some.")
         listed |= found
 
-    stamps = _read_stamps(connection)
     healed = []
     query = "SELECT file_id, stamp, root FROM _facts.files WHERE error IS NOT NULL AND NOT superseded"
     for file_id, stamp, root in connection.execute(query).fetchall():
