@@ -7,7 +7,7 @@ demo: .venv/.runtime
 	@$(BIN)/tt session --root sample_data --db :memory:
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 3
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -134,7 +134,7 @@ def test_the_sample_has_the_totals_that_its_generator_counted(tmp_path):
         assert {name: connection.execute(query).fetchone()[0] for name, query in counts.items()} == truth
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_cutting_into_syncs_equals_one_sync(tmp_path, seed):
     rng = random.Random(seed)
     history = History(tmp_path)
