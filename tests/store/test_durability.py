@@ -202,7 +202,11 @@ def test_a_migration_runs_once_and_a_failed_one_changes_nothing(history, monkeyp
         assert history.query("SELECT output_tokens FROM turns") == [(14,)]
 
 
-@pytest.mark.parametrize("format", [1])
+# For each format: sessions, prompts, turns, tool calls, compactions, subagents, messages and definitions.
+STORED = {1: [12, 23, 272, 226, 3, 31, 0, 0], 2: [18, 34, 449, 389, 3, 56, 185, 8]}
+
+
+@pytest.mark.parametrize("format", range(1, schema.current_format() + 1))
 def test_a_stored_database_of_each_format_opens_whole(tmp_path, format):
     """scripts/store_database.py wrote each of them from sample_data, whose files they no longer find."""
     db = tmp_path / "old.duckdb"
@@ -213,8 +217,9 @@ def test_a_stored_database_of_each_format_opens_whole(tmp_path, format):
         opened.execute("DELETE FROM _facts.meta WHERE key = 'derivation'")
     with Database(db=db).open(sync=True) as opened:
         tables = ("sessions", "prompts", "turns", "tool_calls", "compactions", "agents WHERE depth > 0")
+        tables += ("messages", "definitions")
         counts = [opened.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables]
-        assert counts == [12, 23, 272, 226, 3, 31]
+        assert counts == STORED[format]
         tags = opened.execute("SELECT tags['storage_version'] FROM duckdb_databases() WHERE path IS NOT NULL")
         assert tags.fetchall() == [("v2.0.0+",)]
 
