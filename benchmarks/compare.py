@@ -1,4 +1,4 @@
-"""Times whole commands in turn with ccusage, on the same files.
+"""Times whole commands in turn with ccusage, on the same files, and then the Python methods and MCP tools.
 
     npm install --prefix /tmp/peer ccusage@20.0.24 && chmod +x /tmp/peer/node_modules/@ccusage/*/bin/ccusage
     python benchmarks/compare.py /tmp/peer/node_modules/@ccusage/*/bin/ccusage --gigabytes 1
@@ -7,23 +7,27 @@ With --folder it reads a folder that has `projects/` in it, and changes nothing 
 """
 
 import argparse
+import os
 import re
 import secrets
 import statistics
+import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from timing import TT, footprint, isolate, median, print_header, print_row, run, seconds, size_of
+import anyio
+from mcp import Client, StdioServerParameters
+from timing import OTHERS, REPORTS, TT, footprint, isolate, median, print_header, print_row, run, seconds, size_of
 
 import transcript_tools as tt
 from transcript_tools.sample import write_history
 
-REPORTS = ("session", "turns", "tools", "compactions", "chains")
-OTHERS = ("sessions", "agents", "usage", "context", "show", "audit", "permissions", "doctor", "search no-such-needle")
-METHODS = ("sessions", "turns", "tools", "compactions", "chains", "agents", "usage", "session", "context", "audit")
+# None has a hit, so all is searched. The last has no fixed word to pass over the bytes by.
+SEARCHES = ("search no-such-needle", "search --regex no-such-(needle|pin)s?", "search --regex [qz]{9}[0-9]{9}")
 _IDS = re.compile(rb'((?:[uU]uid|essionId)": ?"|"(?:msg|req|toolu)_)\w{8}')
 
 
@@ -80,13 +84,32 @@ def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int, syncs: int) 
     compare("first sync", ["sync"], syncs, lambda _: db.unlink())
     compare("nothing new", REPORTS, runs)
     compare("1 MB appended", REPORTS, runs, append)
-    compare("nothing new", [*OTHERS, f"report -o {scratch / 'report.html'} --since 2000-01-01"], runs)
+    compare("nothing new", [*OTHERS, *SEARCHES, f"report -o {scratch / 'report.html'} --since 2000-01-01"], runs)
     print(f"\nThe HTML report has {(scratch / 'report.html').stat().st_size / 1e6:.1f} MB.")
 
     print_header("Python", "seconds")
     history = tt.load(db=db)
-    for name in ("sync", *METHODS):
+    for name in ("sync", *REPORTS, *OTHERS):
         print_row(f"`{name}()`", f"{median(partial(seconds, getattr(history, name)), runs):.3f}")
+    print_row("`search()`", f"{median(partial(seconds, partial(history.search, 'no-such-needle')), runs):.3f}")
+    anyio.run(time_mcp_tools, db, runs)
+
+
+async def time_mcp_tools(db: Path, runs: int) -> None:
+    """Each call looks for new transcripts first."""
+    arguments = {"search": {"text": "no-such-needle"}, "sql": {"query": "SELECT count(*) FROM turns"}}
+    server = StdioServerParameters(command=TT[0], args=["mcp", "--all-projects", "--db", str(db)], env={**os.environ})
+    print_header("MCP", "seconds")
+    async with Client(server) as client:
+        for tool in (await client.list_tools()).tools:
+            times = []
+            for _ in range(runs):
+                start = time.perf_counter()
+                answer = await client.call_tool(tool.name, arguments.get(tool.name, {}))
+                times.append(time.perf_counter() - start)
+                if answer.is_error:
+                    sys.exit(f"{tool.name} failed: {answer.content}")
+            print_row(f"`{tool.name}`", f"{statistics.median(times):.3f}")
 
 
 def main() -> None:

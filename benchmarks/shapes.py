@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import TT, footprint, isolate, print_header, print_row, run, seconds
+from timing import OTHERS, REPORTS, TT, footprint, isolate, print_header, print_row, run, seconds
 
 from transcript_tools.store.database import Database
 
@@ -17,8 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from builder import History
 
 COMMANDS = (
-    "session", "sessions", "turns", "tools", "compactions", "chains", "agents", "usage", "context", "show --limit 200",
-    "search needle", "audit", "doctor", "report -o {out}/r.html", "export --as parquet -o {out}/p",
+    *REPORTS, *OTHERS, "show --limit 200", "search needle", "report -o {out}/r.html", "export --as parquet -o {out}/p",
     "export --as otlp -o {out}/o.json", "export --as perfetto -o {out}/t.json",
 )  # fmt: skip
 

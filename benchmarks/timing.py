@@ -16,6 +16,12 @@ import psutil
 import transcript_tools
 
 TT = [str(Path(sys.executable).with_name("tt"))]
+REPORTS = ("session", "turns", "tools", "compactions", "chains")
+# With `REPORTS`, every report that needs no argument. Each is a command and a Python method.
+OTHERS = (
+    "sessions", "usage", "agents", "hooks", "context", "show", "audit", "advise", "files", "failures", "permissions",
+    "compare", "doctor",
+)  # fmt: skip
 
 
 def isolate(scratch: Path) -> None:
