@@ -16,7 +16,7 @@ from transcript_tools.store.texts import make_temporary
 from transcript_tools.store.tombstones import TOMBSTONES, without_forgotten
 from transcript_tools.store.withheld import WITHHELD, store_withheld
 
-_COMMIT_RECORDS = 245_760  # Two of DuckDB's row groups. A few rows more would be merged and written again.
+_COMMIT_RECORDS = 122_880  # One of DuckDB's row groups. A few rows more would be merged and written again.
 _COMMIT_BYTES = 1024 * 1024 * 1024
 _COMMIT_MESSAGE_BYTES = 32 * 1024 * 1024  # Messages are usually 3% of a transcript, but can be all of it.
 _HASHES = dict.fromkeys(("path_digest", "name_digest", "stamp", "fingerprint"), pl.UInt64)
