@@ -69,7 +69,7 @@ def test_turns(shop):
         ("main", 1),
     ]
     assert report_screen(Screen(), run(shop, "turns"))[-2:] == [
-        "Output and cost are lower bounds: 1 turn never got final usage.",
+        "Output and cost are lower bounds: 1 request never got final usage.",
         "Cost leaves out 1 turn with no known price; see `tt doctor`.",
     ]
 

@@ -89,7 +89,7 @@ def caveats_of(totals: Mapping[str, Any], agents: int | None) -> list[str]:
         who = plural(count, "agent") if agents is None else f"{count:,} of {plural(max(agents, count), 'agent')}"
         notes.append(f"{who} left no usage, and the sums lack their work.")
     if count := totals.get(UNFINALISED):
-        notes.append(f"Output and cost are lower bounds: {plural(count, 'turn')} never got final usage.")
+        notes.append(f"Output and cost are lower bounds: {plural(count, 'request')} never got final usage.")
     if count := totals.get(UNPRICED):
         notes.append(f"Cost leaves out {plural(count, 'turn')} with no known price; see `tt doctor`.")
     return notes
