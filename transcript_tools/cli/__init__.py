@@ -30,20 +30,23 @@ def build(names: list[str]) -> "typer.Typer":
     """The application, with the named commands."""
     import typer
 
-    from transcript_tools.cli.help import SectionedCommand, SectionedGroup, about
+    from transcript_tools.cli.help import SectionedGroup, about
     from transcript_tools.cli.options import with_shared_options
+    from transcript_tools.cli.parsing import QuickCommand
 
+    whole = len(names) > 1  # Once a command is named, our own options cannot occur, and checking them takes time.
     app = typer.Typer(
         cls=SectionedGroup,
+        add_completion=whole,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
     )
-    app.callback()(about)
+    app.callback(add_help_option=whole)(about if whole else lambda: None)
     for name in names:
         function = function_of(name)
         summary = (function.__doc__ or "").strip().splitlines()[0]
-        app.command(name, short_help=summary, cls=SectionedCommand)(with_shared_options(function))
+        app.command(name, short_help=summary, cls=QuickCommand)(with_shared_options(function))
     return app
 
 

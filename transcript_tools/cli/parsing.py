@@ -1,0 +1,21 @@
+"""Parses the usual command lines without loading pydantic, which Typer checks every value with.
+
+That import is a sixth of a report's time, and neither text nor a default needs a check.
+"""
+
+from typing import Any
+
+from transcript_tools.cli.help import SectionedCommand
+from transcript_tools.reports.filters import FILTER_HELP
+
+TEXTS = frozenset({"id", "agent", "root", "db", "by", "sort", *FILTER_HELP})  # In every command that has them.
+
+
+class QuickCommand(SectionedCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        parsed, extra, _ = self.make_parser(ctx).parse_args(args.copy())
+        given = {name: value for name, value in parsed.items() if value is not None}
+        if extra or ctx.resilient_parsing or given.keys() - TEXTS or any(each.required for each in self.params):
+            return super().parse_args(ctx, args)
+        ctx.params = {each.name: each.default for each in self.params} | given
+        return []
