@@ -116,3 +116,13 @@ def test_ctrl_c_in_a_query_shows_no_traceback():
     endless = ["sql", "SELECT sum(hash(range)) FROM range(1000000000000)", "--db", ":memory:"]
     done = subprocess.run([sys.executable, "-c", code, *endless], capture_output=True, timeout=60)
     assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs names that are not UTF-8")
+def test_bytes_that_are_not_text_in_an_argument_and_in_the_working_folder(tt, history, tmp_path):
+    history.session().prompt("Fix the cart.")
+    history.write()
+    done = tt("turns", "--project", "caf\udce9", *history.options, status=2)
+    assert done.stderr.splitlines()[-1] == "error: An argument holds bytes that are not UTF-8."
+    (tmp_path / "caf\udce9").mkdir()
+    assert tt(*history.options, cwd=tmp_path / "caf\udce9").stdout.splitlines()[0] == "Fix the cart."

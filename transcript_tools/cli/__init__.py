@@ -92,6 +92,10 @@ def main() -> None:
         with suppress(TranscriptToolsError):
             console.write("")  # If Typer failed to print its help, this fails in the same way, and is handled.
         _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", 1)
+    except Exception:  # DuckDB takes no such bytes, and says so in several ways.
+        if re.search(r"[\udc80-\udcff]", "".join(arguments)):
+            _fail("An argument holds bytes that are not UTF-8.", 2)
+        raise
     finally:
         gc.freeze()  # Nor need it look through everything once more on the way out.
 

@@ -8,6 +8,7 @@ from transcript_tools.errors import NotFound
 from transcript_tools.reports.resolving import session_id, some_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
+from transcript_tools.store.plan import storable
 from transcript_tools.store.query import Values, execute, query
 
 NO_SESSION = "No session matches the filters. `tt sessions` lists what there is."
@@ -75,4 +76,4 @@ def _matches(connection: Connection, values: Values, given: str) -> list[tuple[A
 
 
 def _preferred(connection: Connection, values: Values) -> Connection:
-    return execute(connection, sql_file("sessions/latest"), {**values, "here": os.getcwd()})
+    return execute(connection, sql_file("sessions/latest"), {**values, "here": storable(os.getcwd())})
