@@ -6,13 +6,11 @@
 With --folder it reads a folder that has `projects/` in it, and changes nothing there.
 """
 
-import argparse
 import os
 import re
 import secrets
 import statistics
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -21,10 +19,22 @@ from pathlib import Path
 
 import anyio
 from mcp import Client, StdioServerParameters
-from timing import OTHERS, REPORTS, TT, footprint, isolate, median, print_header, print_row, run, seconds, size_of
+from timing import (
+    OTHERS,
+    REPORTS,
+    TT,
+    footprint,
+    median,
+    options_for,
+    prepared,
+    print_header,
+    print_row,
+    run,
+    seconds,
+    size_of,
+)
 
 import transcript_tools as tt
-from transcript_tools.sample import write_history
 
 # None has a hit, so all is searched. The last has no fixed word to pass over the bytes by.
 SEARCHES = ("search no-such-needle", "search --regex no-such-(needle|pin)s?", "search --regex [qz]{9}[0-9]{9}")
@@ -113,19 +123,12 @@ async def time_mcp_tools(db: Path, runs: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = options_for(__doc__, runs=3)
     parser.add_argument("ccusage", help="ccusage's native binary")
-    parser.add_argument("--folder", type=Path, help="transcripts to use; default: generated ones")
-    parser.add_argument("--gigabytes", type=float, default=1, help="how much to generate")
-    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--syncs", type=int, default=3, help="runs of the first sync")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        isolate(scratch)
-        if given.folder is None:
-            write_history(scratch / "data", int(given.gigabytes * 1e9))
-        benchmark(given.ccusage, (given.folder or scratch / "data").resolve(), scratch, given.runs, given.syncs)
+    with prepared(given) as (folder, scratch):
+        benchmark(given.ccusage, folder, scratch, given.runs, given.syncs)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,10 @@ A page is `sent` with its quick parts, and is `whole` once it has fetched the sl
 remembered, and include looking for new transcripts. `again` is the whole page while nothing has changed.
 """
 
-import argparse
 import json
 import re
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,10 +20,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import psutil
 from shapes import History, many_agents
-from timing import TT, isolate, median, print_header, print_row, run
+from timing import TT, median, options_for, prepared, print_header, print_row, run
 
 from transcript_tools.config import settings_file
-from transcript_tools.sample import write_history
 
 LISTS = ("sessions", "agents", "advice", "compare", "failures", "audit", "permissions", "files", "tools")
 
@@ -90,18 +87,10 @@ def many_turns(history: History, scale: float) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = options_for(__doc__, runs=3)
     parser.add_argument("ccusage", help="ccusage's native binary")
-    parser.add_argument("--folder", type=Path, help="transcripts to use; default: generated ones")
-    parser.add_argument("--gigabytes", type=float, default=1, help="how much to generate")
-    parser.add_argument("--runs", type=int, default=3)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        isolate(scratch)
-        if given.folder is None:
-            write_history(scratch / "data", int(given.gigabytes * 1e9))
-        folder = (given.folder or scratch / "data").resolve()
+    with prepared(given) as (folder, scratch):
         options: list[object] = ["--root", folder, "--db", scratch / "bench.duckdb"]
         pages = (
             {"overview": ""} | {page: page for page in LISTS} | of_session(first_row("sessions", options)["session_id"])

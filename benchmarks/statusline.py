@@ -5,7 +5,6 @@
 With --folder it copies a folder that has `projects/` in it, and changes nothing there. For Linux and macOS.
 """
 
-import argparse
 import json
 import os
 import resource
@@ -19,7 +18,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from compare import renamed
-from timing import TT, isolate, print_header, print_row, run, size_of
+from timing import TT, isolate, options_for, print_header, print_row, run, size_of
 
 from transcript_tools.config import status_folder
 from transcript_tools.sample import write_history
@@ -62,11 +61,7 @@ def benchmark(folder: Path, runs: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--folder", type=Path, help="transcripts to use; default: generated ones")
-    parser.add_argument("--gigabytes", type=float, default=1, help="how much to generate")
-    parser.add_argument("--runs", type=int, default=9)
-    given = parser.parse_args()
+    given = options_for(__doc__, runs=9).parse_args()
     with tempfile.TemporaryDirectory() as name:
         isolate(Path(name))
         folder = Path(os.environ["CLAUDE_CONFIG_DIR"])

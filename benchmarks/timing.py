@@ -1,19 +1,22 @@
 """Runs whole commands under an empty home, and measures them."""
 
+import argparse
 import compileall
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 import transcript_tools
+from transcript_tools.sample import write_history
 
 TT = [str(Path(sys.executable).with_name("tt"))]
 REPORTS = ("session", "turns", "tools", "compactions", "chains")
@@ -33,6 +36,26 @@ def isolate(scratch: Path) -> None:
     os.environ.update(HOME=str(home), USERPROFILE=str(home), CLAUDE_CONFIG_DIR=str(home / ".claude"))
     os.environ["TRANSCRIPT_TOOLS_MANAGED_DIR"] = str(home / "managed")
     compileall.compile_dir(Path(transcript_tools.__file__).parent, quiet=1)  # As an installer does.
+
+
+def options_for(description: str | None, runs: int) -> argparse.ArgumentParser:
+    """The options of every benchmark that runs on a history of any size."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--folder", type=Path, help="transcripts to use; default: generated ones")
+    parser.add_argument("--gigabytes", type=float, default=1, help="how much to generate")
+    parser.add_argument("--runs", type=int, default=runs)
+    return parser
+
+
+@contextmanager
+def prepared(given: argparse.Namespace) -> Iterator[tuple[Path, Path]]:
+    """Under an empty home: the folder of transcripts that the options ask for, and a scratch folder."""
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        isolate(scratch)
+        if given.folder is None:
+            write_history(scratch / "data", int(given.gigabytes * 1e9))
+        yield (given.folder or scratch / "data").resolve(), scratch
 
 
 def seconds(work: Callable[[], object]) -> float:
