@@ -76,10 +76,10 @@ def print_report(
 
 def print_result(result: "Result") -> None:
     from transcript_tools.render.formats import result_text
+    from transcript_tools.render.terminal.screens import result_screen
 
     if result.request.format == "table":
-        draw = resolve_name(f"transcript_tools.render.terminal.{result.report.screen}")
-        console.write_lines(draw(console.screen(), result))
+        console.write_lines(result_screen(console.screen(), result))
     else:
         console.write(result_text(result, result.request.format))
 

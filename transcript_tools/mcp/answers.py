@@ -1,18 +1,18 @@
 """What each tool does: it syncs, runs a report, and gives the lines that the command of its name prints."""
 
-from pkgutil import resolve_name
 from typing import Any, cast
 
 from transcript_tools.errors import NotFound
 from transcript_tools.mcp.confinement import ProjectDatabase
 from transcript_tools.mcp.pages import Answer, quoted
 from transcript_tools.render.terminal.grid import Screen, shorten
+from transcript_tools.render.terminal.screens import result_screen
 from transcript_tools.render.text import describe, last_component, one_line
 from transcript_tools.reports.declaration import DECIDE
 from transcript_tools.reports.filters import FILTER_HELP, Filters
 from transcript_tools.reports.lookup import choose
 from transcript_tools.reports.resolving import resolve, selection_notes
-from transcript_tools.reports.result import Request, Result
+from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
@@ -32,13 +32,13 @@ def report(database: Database, sync: bool, name: str, given: Arguments) -> Answe
         _refuse_unknown_type(connection, filters)
         values = resolve(connection, filters)
         result = run(connection, name, values, Request(by, sort, limit, given, "table"))
-        lines = _screen(result)
+        lines = list(result_screen(Screen(), result))
         if name == "agents" and "agent_type" in values and result.count:
             runs = run(connection, "chains", values, Request(limit=limit, format="table"))
             lines += [
                 "",
                 "Its runs, by session, the latest first. `session` with an id gives its answer.",
-                *_screen(runs),
+                *result_screen(Screen(), runs),
             ]
     notes = [*result.caveats, *selection_notes(values)]
     if isinstance(database, ProjectDatabase) and result.report.section == DECIDE:
@@ -87,7 +87,3 @@ def _refuse_unknown_type(connection: Connection, filters: Filters) -> None:
         known = [name for (name,) in connection.execute(_TYPES).fetchall()]
         if wanted.lower() not in map(str.lower, known):
             raise NotFound(f"No agent type is named {wanted!r}. The types follow. {quoted(', '.join(known))}")
-
-
-def _screen(result: Result) -> list[str]:
-    return list(resolve_name(f"transcript_tools.render.terminal.{result.report.screen}")(Screen(), result))

@@ -89,10 +89,9 @@ def _detailed(connection: Connection, sessions: Result) -> list[str]:
 
 def _failures_in(failures: Result, session_id: str) -> Result:
     """What was left unresolved comes first."""
-    session, recovered, unresolved = map(failures.table.columns.index, ("session_id", "recovered", "unresolved"))
-    rows = sorted(
-        (row for row in failures.table.rows if row[session] == session_id), key=lambda row: not row[unresolved]
-    )
+    recovered, unresolved = map(failures.table.columns.index, ("recovered", "unresolved"))
+    own = failures.table.where("session_id", lambda each: each == session_id)
+    rows = sorted(own.rows, key=lambda row: not row[unresolved])
     totals = {
         "recovered_failures": sum(bool(row[recovered]) for row in rows),
         "unresolved_failures": sum(row[unresolved] for row in rows),
