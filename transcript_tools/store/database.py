@@ -102,7 +102,7 @@ class Database:
 
     @contextmanager
     def _up_to_date(self, sync: bool, all_projects: bool) -> Iterator[Connection]:
-        listing = Listing(self.roots if sync and self._only is None else [])
+        listing = Listing(self.roots) if sync and self._only is None else None
         self._create()
         if sync:
             self.synced = Synced()
@@ -165,7 +165,7 @@ class Database:
             ) from error
         note_sound(self.path)
 
-    def _plan(self, connection: Connection, listing: Listing) -> Plan:
+    def _plan(self, connection: Connection, listing: Listing | None) -> Plan:
         if self._only is not None:
             return plan_one_session(connection, self.roots, self._only)
         return make_plan(connection, self.roots, is_cache=self._is_cache, listing=listing)
