@@ -11,11 +11,10 @@ import polars as pl
 from transcript_tools.claude_code.layout import list_root
 from transcript_tools.config import StrPath
 from transcript_tools.errors import InvalidOption
-from transcript_tools.files.walk import shown
+from transcript_tools.files.walk import shown, storable
 from transcript_tools.ingest.batch import Batch, unreadable
 from transcript_tools.ingest.pieces import BATCH_BYTES, Piece, batches
 from transcript_tools.store.locations import MEMORY, locate
-from transcript_tools.store.plan import storable
 from transcript_tools.store.sync import ReadOptions
 
 Roots = StrPath | Iterable[StrPath] | None

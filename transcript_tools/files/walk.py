@@ -37,6 +37,11 @@ def shown(path: str) -> str:
     return path.removeprefix("\\\\?\\")
 
 
+def storable(text: str) -> str:
+    """`text` as DuckDB and Polars take it. A file name or an argument may hold bytes that are not text."""
+    return text.encode(errors="replace").decode()
+
+
 def text_digest(text: str) -> int:
     """A 64-bit hash that is the same on every machine and in every release."""
     return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from transcript_tools.errors import NotFound
+from transcript_tools.files.walk import storable
 from transcript_tools.reports.resolving import session_id, some_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.plan import storable
 from transcript_tools.store.query import Values, execute, query
 
 NO_SESSION = "No session matches the filters. `tt sessions` lists what there is."

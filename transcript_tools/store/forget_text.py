@@ -20,6 +20,7 @@ from transcript_tools.facts.tables import TABLES
 from transcript_tools.facts.types import EXCERPT_CHARS, Field
 from transcript_tools.files.lines import MAX_LINE_BYTES, Lines
 from transcript_tools.files.opening import open_file
+from transcript_tools.files.walk import storable
 from transcript_tools.store import texts, withheld
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database
@@ -47,7 +48,7 @@ class Unwanted:
 
     def __init__(self, text: str) -> None:
         text = text.strip().replace("\r\n", "\n")
-        if len(text) < _LEAST_CHARS or text.encode(errors="replace").decode() != text:
+        if len(text) < _LEAST_CHARS or storable(text) != text:
             raise InvalidOption(f"The text to forget must have at least {_LEAST_CHARS} characters, in UTF-8.")
         spellings = {
             text,

@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 
 from transcript_tools.facts.tables import TABLES
-from transcript_tools.files.walk import text_digest
+from transcript_tools.files.walk import storable, text_digest
 from transcript_tools.ingest.batch import Batch, Problem, Progress
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.marks import has_marks
-from transcript_tools.store.plan import File, Job, storable
+from transcript_tools.store.plan import File, Job
 from transcript_tools.store.privacy import keeps_text
 from transcript_tools.store.texts import make_temporary
 from transcript_tools.store.tombstones import TOMBSTONES, without_forgotten

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from transcript_tools.claude_code.layout import PARSER_VERSION, SIDECAR, list_root
 from transcript_tools.errors import NotFound
 from transcript_tools.files.opening import can_open, fingerprints, is_url, open_file, plain_name
-from transcript_tools.files.walk import Entry, native, text_digest
+from transcript_tools.files.walk import Entry, native, storable, text_digest
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.locations import Root
 
@@ -170,11 +170,6 @@ def _outdated(connection: Connection, unchanged: set[int], jobs: list[Job]) -> l
     grown = {job.file.file_id for job in jobs}
     files = connection.execute("SELECT file_id, if(superseded, NULL, stamp) FROM _facts.files").fetchall()
     return [file_id for file_id, stamp in files if stamp not in unchanged and file_id not in grown]
-
-
-def storable(path: str) -> str:
-    """A file name may hold bytes that are not text."""
-    return path.encode(errors="replace").decode()
 
 
 def inside(root: str) -> str:

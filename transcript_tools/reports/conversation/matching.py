@@ -12,6 +12,7 @@ from transcript_tools.claude_code.layout import is_record
 from transcript_tools.claude_code.records.passages import SEAM, passages, readable, record_id
 from transcript_tools.errors import InvalidOption
 from transcript_tools.files.lines import Lines
+from transcript_tools.files.walk import storable
 from transcript_tools.reports.conversation.sieve import before_mask, required_words, spellings
 
 _BEFORE, _MATCH, _AFTER = 60, 200, 100  # Characters of a snippet.
@@ -49,7 +50,7 @@ class Matcher:
     """
 
     def __init__(self, text: str, *, regex: bool = False, ignore_case: bool | None = None) -> None:
-        if not text or text.encode(errors="replace").decode() != text:
+        if not text or storable(text) != text:
             raise InvalidOption("Give some text to search for, in UTF-8.")
         if ignore_case is None:
             ignore_case = not any(map(str.isupper, _ESCAPE.sub("", text) if regex else text))
