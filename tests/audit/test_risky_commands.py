@@ -5,13 +5,13 @@ import shlex
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from shell.test_shell_fuzz import COMMANDS
 from test_audit_rules import brief, run
-from test_shell_fuzz import COMMANDS
 
 import transcript_tools as tt
-from transcript_tools.audit.shell.patterns import matches
-from transcript_tools.audit.shell.risks import find_risks
-from transcript_tools.audit.shell.syntax import parse_shell
+from transcript_tools.shell.patterns import matches
+from transcript_tools.shell.risks import find_risks
+from transcript_tools.shell.syntax import parse_shell
 
 RISKY = {
     "a forced push": [

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from secret_cases import COMMANDS, HEX, LOOK_ALIKES, OTHER_TEXTS, TOKENS, made_up
 from tree_sitter import Language, Parser
 
-from transcript_tools.facts import masking
+from transcript_tools.secrets import masking
 
 AWS, GITHUB = TOKENS[0][1], TOKENS[4][1]
 KEY_LINES = [made_up(64, seed=seed) for seed in range(3)]
@@ -198,12 +198,12 @@ def test_the_version_follows_the_code_and_needs_no_polars(tmp_path):
     shutil.copytree(Path(masking.__file__).parent, folder)
 
     def version():
-        return runpy.run_path(str(folder / "secret_patterns.py"))["VERSION"]
+        return runpy.run_path(str(folder / "patterns.py"))["VERSION"]
 
     versions = [version()]
-    for name in ("masking.py", "secret_patterns.py", "secret_values.py"):
+    for name in ("masking.py", "patterns.py", "values.py"):
         (folder / name).write_bytes((folder / name).read_bytes() + b"\n")
         versions.append(version())
     assert (versions[0], len(set(versions))) == (masking.VERSION, 4)
-    code = "import sys, transcript_tools.facts.secret_patterns; print('polars' in sys.modules)"
+    code = "import sys, transcript_tools.secrets.patterns; print('polars' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

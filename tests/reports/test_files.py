@@ -4,13 +4,13 @@ import duckdb
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.audit.shell.verdict import Verdict, judge
-from transcript_tools.audit.writes import ONLY_READS
 from transcript_tools.render.terminal.files import files_screen
 from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
+from transcript_tools.shell.verdict import Verdict, judge
+from transcript_tools.shell.writes import ONLY_READS
 from transcript_tools.store.database import Database
 
 

@@ -6,14 +6,14 @@ import random
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.audit.shell.patterns import matches
-from transcript_tools.audit.shell.syntax import parse_shell
 from transcript_tools.cli import build
 from transcript_tools.render.terminal.grid import Screen, width_of
 from transcript_tools.render.terminal.permissions import permissions_screen
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
+from transcript_tools.shell.patterns import matches
+from transcript_tools.shell.syntax import parse_shell
 from transcript_tools.store.database import Database
 
 INPUTS = {"Bash": "command", "Monitor": "command", "PowerShell": "command", "WebFetch": "url", "Skill": "skill"}

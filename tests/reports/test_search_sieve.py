@@ -11,9 +11,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from transcript_tools.errors import InvalidOption
-from transcript_tools.facts.masking import mask
 from transcript_tools.reports.conversation.matching import Block, Matcher
 from transcript_tools.reports.conversation.sieve import required_words
+from transcript_tools.secrets.masking import mask
 
 TEXTS = [
     "mix 12\nmix-mix",

@@ -13,8 +13,8 @@ from stored_bytes import anywhere, in_bytes
 import transcript_tools
 from transcript_tools.config import settings_file
 from transcript_tools.errors import InvalidInput
-from transcript_tools.facts import masking
 from transcript_tools.hook.__main__ import main as hook
+from transcript_tools.secrets import masking
 from transcript_tools.store import privacy, rewrite, texts
 from transcript_tools.store.database import Database
 

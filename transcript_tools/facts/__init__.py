@@ -1,1 +1,1 @@
-"""The fields of each fact, their frames, and the masking of secrets."""
+"""The fields of each fact, and their frames."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from transcript_tools.facts import masking
 from transcript_tools.facts.notes import KINDS, Secret
 from transcript_tools.facts.rows import Facts, Scanned
 from transcript_tools.facts.tables import OWN_TABLES, TABLES, Place
 from transcript_tools.facts.types import Field, fields_of
+from transcript_tools.secrets import masking
 
 # Each DuckDB type as JSON has it, and as Polars takes that.
 _TYPES: dict[str, tuple[type, pl.DataType]] = {

@@ -109,8 +109,8 @@ def _read(scans: Iterable[DefinitionScan]) -> list[dict[str, object]]:
     import polars as pl
 
     from transcript_tools.claude_code.definitions.loading import load
-    from transcript_tools.facts.masking import mask
     from transcript_tools.facts.types import EXCERPT_CHARS
+    from transcript_tools.secrets.masking import mask
 
     load_once = cache(load)
     found = [(place, definition) for place, file in files for definition in load_once(file)]

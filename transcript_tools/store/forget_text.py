@@ -14,13 +14,13 @@ import polars as pl
 from transcript_tools.claude_code.layout import is_record
 from transcript_tools.claude_code.records.values import string
 from transcript_tools.errors import InvalidOption, TranscriptToolsError
-from transcript_tools.facts.masking import mask
-from transcript_tools.facts.secret_patterns import ESCAPE
 from transcript_tools.facts.tables import TABLES
 from transcript_tools.facts.types import EXCERPT_CHARS, Field
 from transcript_tools.files.lines import MAX_LINE_BYTES, Lines
 from transcript_tools.files.opening import open_file
 from transcript_tools.files.walk import storable
+from transcript_tools.secrets.masking import mask
+from transcript_tools.secrets.patterns import ESCAPE
 from transcript_tools.store import texts, withheld
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from transcript_tools.config import settings_file
-from transcript_tools.facts.secret_patterns import VERSION
+from transcript_tools.secrets.patterns import VERSION
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.definitions import TEXT_FIELDS
 from transcript_tools.store.rewrite import request_rewrite
@@ -67,8 +67,8 @@ def _remove_messages(connection: Connection) -> None:
 def _mask_again(connection: Connection) -> None:
     import polars as pl
 
-    from transcript_tools.facts.masking import mask
     from transcript_tools.facts.tables import TABLES
+    from transcript_tools.secrets.masking import mask
     from transcript_tools.store.texts import change_column, change_definitions
 
     def masked(fields: dict[str, Any]) -> dict[str, Any]:

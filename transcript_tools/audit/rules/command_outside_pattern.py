@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from transcript_tools.audit.finding import Result, Unchecked
 from transcript_tools.audit.history import History, Run
-from transcript_tools.audit.shell.parts import outside_patterns
 from transcript_tools.claude_code.definitions.grant import Grant
 from transcript_tools.claude_code.tools import BASH_SHELLS, SHELLS
+from transcript_tools.shell.parts import outside_patterns
 
 _FIX = "A pattern in `tools` grants the whole shell. Enforce it with a PreToolUse hook in the definition."
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from transcript_tools.audit.finding import Checked, Finding, Result, Severity, Unchecked
 from transcript_tools.audit.history import History, fate, has_run
-from transcript_tools.audit.shell.risks import SIGNS, Risk, find_risks
 from transcript_tools.claude_code.tools import BASH_SHELLS
+from transcript_tools.shell.risks import SIGNS, Risk, find_risks
 
 _COUNTS = """
 SELECT

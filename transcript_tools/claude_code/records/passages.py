@@ -8,8 +8,8 @@ import polars as pl
 from transcript_tools.claude_code.records.calls import input_text
 from transcript_tools.claude_code.records.user import as_typed, without_context
 from transcript_tools.claude_code.records.values import content_text, mapping, objects, string
-from transcript_tools.facts.masking import mask
 from transcript_tools.files.repair import Record
+from transcript_tools.secrets.masking import mask
 
 # Where a passage may join what lies apart in its record: at a line break, behind the name of a nested
 # input, and between a slash command and its arguments.

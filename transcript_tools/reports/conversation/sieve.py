@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import orjson
 import polars as pl
 
-from transcript_tools.facts.secret_patterns import SHAPES
+from transcript_tools.secrets.patterns import SHAPES
 
 _MASKS = [f"redacted_{kind}" for kind in (*SHAPES, "aws_secret", "bearer_token", "cookie", "password", "url_password")]
 _QUANTIFIER = re.compile(r"(?:[*+?]|\{[^}]*\})\??")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from transcript_tools.audit.shell.git import git_effect
-from transcript_tools.audit.shell.grammar import ShellSyntaxError
-from transcript_tools.audit.shell.paths import is_inside, resolve_path
-from transcript_tools.audit.shell.patterns import without_wrappers
-from transcript_tools.audit.shell.syntax import Step, parse_shell
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, canonical_tool, names
+from transcript_tools.shell.git import git_effect
+from transcript_tools.shell.grammar import ShellSyntaxError
+from transcript_tools.shell.paths import is_inside, resolve_path
+from transcript_tools.shell.patterns import without_wrappers
+from transcript_tools.shell.syntax import Step, parse_shell
 
 LONGEST = 20  # The most words or components in a rule that is suggested.
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from transcript_tools.audit.shell.patterns import plain, without_wrappers
-from transcript_tools.audit.shell.syntax import HOLE
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS
 from transcript_tools.reports.permissions.needs import LONGEST, Call, Need, needs_of, places_of, steps_of
+from transcript_tools.shell.patterns import plain, without_wrappers
+from transcript_tools.shell.syntax import HOLE
 
 
 class Refusals:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from transcript_tools.audit.shell.patterns import matches, plain
-from transcript_tools.audit.shell.risks import find_risks
-from transcript_tools.audit.shell.syntax import Step
-from transcript_tools.audit.shell.unfolding import SHELL_PROGRAMS
-from transcript_tools.audit.shell.wrappers import program_name, unwrap
 from transcript_tools.claude_code.tools import names
 from transcript_tools.reports.permissions.needs import LONGEST, Need, is_read_only
+from transcript_tools.shell.patterns import matches, plain
+from transcript_tools.shell.risks import find_risks
+from transcript_tools.shell.syntax import Step
+from transcript_tools.shell.unfolding import SHELL_PROGRAMS
+from transcript_tools.shell.wrappers import program_name, unwrap
 
 # No argument makes one of these run another program, so a `*` may follow.
 _WITH_ANY_ARGUMENTS = re.compile(

@@ -2,12 +2,12 @@
 
 import re
 
-from transcript_tools.audit.shell.git import LEAVES_FILES, READS
-from transcript_tools.audit.shell.paths import is_inside, is_temporary, resolve_path
-from transcript_tools.audit.shell.programs import READERS
-from transcript_tools.audit.shell.toolchains import MANAGERS
-from transcript_tools.audit.shell.verdict import Verdict, Write, judge
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, KNOWN_TOOLS, SHELLS, canonical_tool
+from transcript_tools.shell.git import LEAVES_FILES, READS
+from transcript_tools.shell.paths import is_inside, is_temporary, resolve_path
+from transcript_tools.shell.programs import READERS
+from transcript_tools.shell.toolchains import MANAGERS
+from transcript_tools.shell.verdict import Verdict, Write, judge
 
 # Where Claude Code itself tells an agent to keep notes and plans.
 _NOTES = re.compile(r"/\.claude[^/]*/(?:agent-memory(?:-local)?|plans|projects/[^/]+/memory)(?:/|$)")

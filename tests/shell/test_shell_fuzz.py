@@ -5,9 +5,9 @@ import shlex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from transcript_tools.audit.shell.parts import outside_patterns
-from transcript_tools.audit.shell.verdict import Verdict, judge
-from transcript_tools.audit.writes import without_scratch
+from transcript_tools.shell.parts import outside_patterns
+from transcript_tools.shell.verdict import Verdict, judge
+from transcript_tools.shell.writes import without_scratch
 
 TOKENS = r"""
     rm cp jq rg sed awk git find xargs env eval bash cd pushd popd mktemp tar curl gh ruff npm python config branch

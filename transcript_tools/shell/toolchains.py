@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from transcript_tools.audit.shell.options import Outcome, split_options
 from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.options import Outcome, split_options
 
 
 class _Formatter(NamedTuple):

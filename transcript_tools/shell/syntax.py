@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from transcript_tools.audit.shell.grammar import parse_tree
-from transcript_tools.audit.shell.options import split_options
-from transcript_tools.audit.shell.paths import resolve_path
+from transcript_tools.shell.grammar import parse_tree
+from transcript_tools.shell.options import split_options
+from transcript_tools.shell.paths import resolve_path
 
 HOLE = "\0"
 

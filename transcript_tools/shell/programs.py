@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from transcript_tools.audit.shell.git import git_effect
-from transcript_tools.audit.shell.options import Outcome, split_options
-from transcript_tools.audit.shell.syntax import HOLE
-from transcript_tools.audit.shell.toolchains import toolchain_effect
 from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.git import git_effect
+from transcript_tools.shell.options import Outcome, split_options
+from transcript_tools.shell.syntax import HOLE
+from transcript_tools.shell.toolchains import toolchain_effect
 
 READERS = names("""
     : [ ack ag alias basename bat break cal cat cd cksum cmp column comm continue cut date df diff dig dirname

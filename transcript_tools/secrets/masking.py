@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from transcript_tools.facts import secret_patterns as patterns
-from transcript_tools.facts.secret_patterns import VERSION
+from transcript_tools.secrets import patterns
+from transcript_tools.secrets.patterns import VERSION
 
 if TYPE_CHECKING:
-    from transcript_tools.facts.secret_spans import Span
+    from transcript_tools.secrets.spans import Span
 
 __all__ = ["VERSION", "find", "mask"]
 
@@ -66,12 +66,13 @@ def _secrets(texts: pl.Series, name_sieve: str) -> Iterator[tuple[int, str, list
     if not shapes and not any(leads):
         return
     # Their patterns take 20 ms to compile, which most small syncs are spared.
-    from transcript_tools.facts import secret_names, secret_places, secret_spans
+    from transcript_tools.secrets import names, places
+    from transcript_tools.secrets.spans import by_shape
 
     found: dict[int, list[Span]] = defaultdict(list)
     for row, text, matches in shapes:
-        found[row] += secret_spans.by_shape(text, matches)
-    searches = (secret_places.in_addresses, secret_names.find, secret_places.in_commands)
+        found[row] += by_shape(text, matches)
+    searches = (places.in_addresses, names.find, places.in_commands)
     for search, hits in zip(searches, leads, strict=True):
         for row, text, matches in hits:
             for start, end in _lines(text, matches):

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from transcript_tools.audit.shell.options import split_options
-from transcript_tools.audit.shell.syntax import HOLE
 from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.options import split_options
+from transcript_tools.shell.syntax import HOLE
 
 # Each with its options that take a value.
 _WRAPPERS = {

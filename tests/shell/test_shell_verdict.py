@@ -2,8 +2,8 @@
 
 import pytest
 
-from transcript_tools.audit.shell.verdict import Verdict, Write, judge
-from transcript_tools.audit.writes import without_scratch
+from transcript_tools.shell.verdict import Verdict, Write, judge
+from transcript_tools.shell.writes import without_scratch
 
 # A command that writes, the reason and paths found, and a near miss that only reads.
 PAIRS = [

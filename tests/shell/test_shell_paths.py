@@ -2,7 +2,7 @@
 
 import pytest
 
-from transcript_tools.audit.shell.paths import is_inside, resolve_path
+from transcript_tools.shell.paths import is_inside, resolve_path
 
 
 @pytest.mark.parametrize(

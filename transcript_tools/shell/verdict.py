@@ -10,13 +10,13 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from transcript_tools.audit.shell.grammar import ShellSyntaxError
-from transcript_tools.audit.shell.options import Outcome
-from transcript_tools.audit.shell.patterns import matches
-from transcript_tools.audit.shell.programs import program_effect
-from transcript_tools.audit.shell.syntax import HOLE, Step, locate, parse_shell
-from transcript_tools.audit.shell.unfolding import inline_script, unfold
-from transcript_tools.audit.shell.wrappers import split_find
+from transcript_tools.shell.grammar import ShellSyntaxError
+from transcript_tools.shell.options import Outcome
+from transcript_tools.shell.patterns import matches
+from transcript_tools.shell.programs import program_effect
+from transcript_tools.shell.syntax import HOLE, Step, locate, parse_shell
+from transcript_tools.shell.unfolding import inline_script, unfold
+from transcript_tools.shell.wrappers import split_find
 
 _DEVICE = re.compile(r"/dev/(?!shm/)|/proc/self/fd/|(?i:nul)$")
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from string import ascii_letters, digits
 
-from transcript_tools.facts import secret_patterns as patterns
-from transcript_tools.facts.secret_literals import Literal, literal_at, word_at
-from transcript_tools.facts.secret_spans import Span, if_secret
-from transcript_tools.facts.secret_values import MASK, Need, login_password
+from transcript_tools.secrets import patterns
+from transcript_tools.secrets.literals import Literal, literal_at, word_at
+from transcript_tools.secrets.spans import Span, if_secret
+from transcript_tools.secrets.values import MASK, Need, login_password
 
 _NAMED, _HEADER, _COOKIES = map(re.compile, (patterns.NAMED, patterns.HEADER, patterns.COOKIES))
 _COOKIE = re.compile(r"=([A-Za-z0-9_.%+/=:~-]+)")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from transcript_tools.audit.shell.syntax import Step
-from transcript_tools.audit.shell.wrappers import unwrap
+from transcript_tools.shell.syntax import Step
+from transcript_tools.shell.wrappers import unwrap
 
 _STRIPPED = ("timeout", "time", "nice", "nohup", "stdbuf", "command", "builtin", "noglob")
 _MAX_STRIPPED = 8

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from transcript_tools.facts import secret_patterns as patterns
-from transcript_tools.facts.secret_literals import Literal, literal_at
-from transcript_tools.facts.secret_spans import Span, if_secret
-from transcript_tools.facts.secret_values import Need
+from transcript_tools.secrets import patterns
+from transcript_tools.secrets.literals import Literal, literal_at
+from transcript_tools.secrets.spans import Span, if_secret
+from transcript_tools.secrets.values import Need
 
 _BEFORE_DSN = r"""\w:([^\s:"'`]+)$"""
 _BEFORE_PIPE = r"""echo (?:-n )?["']?(?:\w+:)?([^\s"'`|<>\\]+)["']? ?\|[^|;&\n]*$"""

@@ -3,12 +3,12 @@
 import posixpath
 import re
 
-from transcript_tools.audit.shell.options import split_options
-from transcript_tools.audit.shell.paths import is_inside, is_temporary, resolve_path
-from transcript_tools.audit.shell.subcommands import find_subcommand, sign_of
-from transcript_tools.audit.shell.syntax import HOLE, Step, locate
-from transcript_tools.audit.shell.wrappers import split_find
 from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.options import split_options
+from transcript_tools.shell.paths import is_inside, is_temporary, resolve_path
+from transcript_tools.shell.subcommands import find_subcommand, sign_of
+from transcript_tools.shell.syntax import HOLE, Step, locate
+from transcript_tools.shell.wrappers import split_find
 
 _BUILT_WORD = re.compile(
     r"(?:^|[._-])(?:build|caches?|coverage|dist|generated|out|output|scratch|te?mp|venv)(?:[._*-]|$)", re.IGNORECASE

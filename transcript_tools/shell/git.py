@@ -1,8 +1,8 @@
 """Which uses of git change a repository."""
 
-from transcript_tools.audit.shell.options import Outcome, split_options
-from transcript_tools.audit.shell.syntax import HOLE
 from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.options import Outcome, split_options
+from transcript_tools.shell.syntax import HOLE
 
 # Fetching adds objects, but nobody would call it an edit.
 READS = names("""

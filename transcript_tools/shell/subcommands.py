@@ -3,8 +3,8 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from transcript_tools.audit.shell.options import split_options
 from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.options import split_options
 
 # The options that say where or on what a program works. They take a value, and may come before the subcommand.
 _PLACES = names("""

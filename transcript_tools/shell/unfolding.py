@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from transcript_tools.audit.shell.grammar import ShellSyntaxError
-from transcript_tools.audit.shell.options import split_options
-from transcript_tools.audit.shell.syntax import HOLE, Step, locate, parse_shell
-from transcript_tools.audit.shell.wrappers import Inner, program_name, split_find, unwrap
+from transcript_tools.shell.grammar import ShellSyntaxError
+from transcript_tools.shell.options import split_options
+from transcript_tools.shell.syntax import HOLE, Step, locate, parse_shell
+from transcript_tools.shell.wrappers import Inner, program_name, split_find, unwrap
 
 SHELL_PROGRAMS = ("bash", "sh", "zsh", "dash", "ksh")
 _MAX_WRAPPERS = 8

@@ -10,7 +10,7 @@ from pathlib import Path
 from xxhash import xxh3_64_hexdigest
 
 _FOLDER = Path(__file__).parent
-_SOURCES = [_FOLDER / "masking.py", *sorted(_FOLDER.glob("secret_*.py"))]
+_SOURCES = sorted(_FOLDER.glob("*.py"))
 # Changes whenever `mask` or `find` may give another result, since it is a digest of all their code.
 VERSION = xxh3_64_hexdigest(b"".join(path.read_bytes().replace(b"\r", b"") for path in _SOURCES))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from transcript_tools.audit.shell.parts import Outside, Part, outside_patterns
+from transcript_tools.shell.parts import Outside, Part, outside_patterns
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from transcript_tools.facts import secret_patterns as patterns
-from transcript_tools.facts.secret_literals import Literal, masked
-from transcript_tools.facts.secret_values import MASK, Need, is_call, is_masked, is_real, is_secret
+from transcript_tools.secrets import patterns
+from transcript_tools.secrets.literals import Literal, masked
+from transcript_tools.secrets.values import MASK, Need, is_call, is_masked, is_real, is_secret
 
 _KIND = re.compile("|".join(f"(?P<{kind}>{shape})" for kind, shape in patterns.SHAPES.items()))
 _ENCODING = re.compile(r"(?i)(?:%(?:25)*[0-9a-f]{2}|=3D|\\[nrt]|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|[\[\x9b][0-9;]*[mK])$")

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from transcript_tools.audit.shell.losses import LOSS_SIGNS, deleted_folders, dropped_data
-from transcript_tools.audit.shell.options import split_options
-from transcript_tools.audit.shell.paths import is_temporary
-from transcript_tools.audit.shell.patterns import matches
-from transcript_tools.audit.shell.subcommands import find_subcommand, sign_of
-from transcript_tools.audit.shell.syntax import HOLE, Step, locate
-from transcript_tools.audit.shell.unfolding import SHELL_PROGRAMS, inline_script, unfold_script
 from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.losses import LOSS_SIGNS, deleted_folders, dropped_data
+from transcript_tools.shell.options import split_options
+from transcript_tools.shell.paths import is_temporary
+from transcript_tools.shell.patterns import matches
+from transcript_tools.shell.subcommands import find_subcommand, sign_of
+from transcript_tools.shell.syntax import HOLE, Step, locate
+from transcript_tools.shell.unfolding import SHELL_PROGRAMS, inline_script, unfold_script
 
 _DOWNLOADERS = ("curl", "wget")
 _RUN_THEIR_INPUT = (*SHELL_PROGRAMS, "fish", "node", "perl", "python", "python3", "ruby", "source", ".")
