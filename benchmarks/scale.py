@@ -24,7 +24,7 @@ from timing import isolate
 from transcript_tools.ingest.batch import Batch
 from transcript_tools.ingest.pieces import Piece
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.sync.run import ReadOptions
 
 COLUMNS = ["total s", "MB/s", "files/s", "listing s", "waiting s", "loading s", "linking s", "in DuckDB", "database MB"]
 

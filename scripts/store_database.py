@@ -10,7 +10,7 @@ from pathlib import Path
 
 from transcript_tools.store.connection import quoted
 from transcript_tools.store.database import Database
-from transcript_tools.store.forget import ForgetScope, forget
+from transcript_tools.store.erase.forget import ForgetScope, forget
 from transcript_tools.store.schema import current_format
 
 PROJECT = Path(__file__).resolve().parent.parent

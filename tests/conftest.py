@@ -13,9 +13,10 @@ from hypothesis import settings
 from platforms import NO_NUMPY, NO_POOL, POOL_HANGS, WINE
 
 from transcript_tools import config
-from transcript_tools.store import privacy, schema
+from transcript_tools.store import schema
 from transcript_tools.store.database import Database
-from transcript_tools.store.settings import read_settings
+from transcript_tools.store.erase import privacy
+from transcript_tools.store.settings.values import read_settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -14,7 +14,7 @@ from transcript_tools.files import remote
 from transcript_tools.files.opening import open_file
 from transcript_tools.store.database import Database
 from transcript_tools.store.locations import parse_root
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.sync.run import ReadOptions
 
 OUTPUTS = "SELECT list(output_tokens ORDER BY output_tokens) FROM turns"
 

@@ -10,7 +10,7 @@ from builder import public_rows
 from platforms import needs_links
 
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.sync.run import ReadOptions
 
 paramiko = pytest.importorskip("paramiko")
 

@@ -13,7 +13,7 @@ from transcript_tools.errors import InvalidOption, SyncFailed
 from transcript_tools.ingest import cluster as running
 from transcript_tools.ingest.pieces import Piece
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import Observer, ReadOptions
+from transcript_tools.store.sync.run import Observer, ReadOptions
 
 ROOT = f"a={SAMPLE}"
 

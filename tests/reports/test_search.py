@@ -18,7 +18,7 @@ from transcript_tools.reports.conversation.search import COLUMNS, Search, search
 from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.upkeep.doctor import examine
 from transcript_tools.store.database import Database
-from transcript_tools.store.forget import ForgetScope, forget
+from transcript_tools.store.erase.forget import ForgetScope, forget
 from transcript_tools.store.query import Rows
 
 KEY = "AKIA" + "ABCDEFGH23456789"

@@ -14,7 +14,7 @@ from transcript_tools.render.terminal.grid import Screen, width_of
 from transcript_tools.reports.conversation.entries import conversation
 from transcript_tools.reports.lookup import choose
 from transcript_tools.store.database import Database
-from transcript_tools.store.forget import ForgetScope, forget
+from transcript_tools.store.erase.forget import ForgetScope, forget
 
 KEY = "AKIA" + "ABCDEFGH23456789"
 

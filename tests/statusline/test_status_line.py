@@ -24,7 +24,7 @@ from transcript_tools.statusline.line import line
 from transcript_tools.statusline.notes import SessionNote
 from transcript_tools.statusline.refresh import refresh
 from transcript_tools.store.database import Database
-from transcript_tools.store.elsewhere import clear_caches
+from transcript_tools.store.erase.other_databases import clear_caches
 from transcript_tools.store.lock import is_locked, lock_database
 
 DOLLAR = {"model": "claude-opus-5", "input": 200_000, "output": 0}

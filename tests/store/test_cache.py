@@ -10,7 +10,7 @@ from invented import invent
 
 import transcript_tools
 from transcript_tools.store.database import Database
-from transcript_tools.store.forget import ForgetScope, forget
+from transcript_tools.store.erase.forget import ForgetScope, forget
 
 
 def test_one_colleagues_files_replace_anothers(history):

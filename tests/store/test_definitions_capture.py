@@ -16,7 +16,7 @@ from transcript_tools.audit.settings import Settings
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.database import Database
-from transcript_tools.store.forget import ForgetScope, forget
+from transcript_tools.store.erase.forget import ForgetScope, forget
 
 EARLIER = START.timestamp() - 60
 

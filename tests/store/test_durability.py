@@ -23,9 +23,10 @@ from transcript_tools.store.database import Database
 # A sync with workers that commits after every small batch, and prints a line each time.
 SYNC = """
 import signal, sys
-from transcript_tools.store import derive, load
+from transcript_tools.store.derive import run as derive
+from transcript_tools.store.sync import load
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import Observer, ReadOptions
+from transcript_tools.store.sync.run import Observer, ReadOptions
 
 class Printer(Observer):
     def advance(self, stage, done, total):

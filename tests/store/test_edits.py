@@ -8,7 +8,7 @@ from builder import line
 from stored_bytes import anywhere, in_bytes
 
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.sync.run import ReadOptions
 
 SECRET = "zebra-7391"
 SAID = "SELECT list(text ORDER BY seq) FROM messages"

@@ -7,10 +7,10 @@ import pytest
 from builder import History
 from stored_bytes import in_bytes, in_tables
 
-from transcript_tools.store import load
 from transcript_tools.store.database import Database
-from transcript_tools.store.forget import ForgetScope, forget
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.erase.forget import ForgetScope, forget
+from transcript_tools.store.sync import load
+from transcript_tools.store.sync.run import ReadOptions
 
 STORED = """
 SELECT string_agg(text, ' ') FROM (

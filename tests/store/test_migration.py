@@ -16,7 +16,7 @@ TABLES = ("sessions", "agents", "prompts", "turns", "tool_calls", "compactions",
 # Dies without tidying up, once the facts are migrated and before that is committed.
 KILLED = """
 import os, sys
-from transcript_tools.store import prices
+from transcript_tools.store.settings import prices
 from transcript_tools.store.database import Database
 prices.load = lambda *arguments: os._exit(9)
 with Database(db=sys.argv[1]).open():

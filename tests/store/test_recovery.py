@@ -36,7 +36,7 @@ t.export("otlp", os.path.join(os.path.dirname(db), "spans.json"), include_text=T
 PREAMBLE = """
 import os, sys, transcript_tools
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import Observer
+from transcript_tools.store.sync.run import Observer
 root, db = sys.argv[1:]
 """
 CLEAN = ["history.duckdb", "history.duckdb.lock", "root"]

@@ -15,8 +15,8 @@ from transcript_tools.config import settings_file
 from transcript_tools.errors import InvalidInput
 from transcript_tools.hook.__main__ import main as hook
 from transcript_tools.secrets import masking
-from transcript_tools.store import privacy, rewrite, texts
 from transcript_tools.store.database import Database
+from transcript_tools.store.erase import privacy, rewrite, texts
 
 SECRET = "Xk29fjq81Lm"
 COMMAND = f"mysql -u root -p{SECRET} shop"
@@ -75,7 +75,8 @@ def test_better_patterns_mask_what_is_stored(unmasked, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "place", ["transcript_tools.store.texts:change_definitions", "transcript_tools.store.rewrite:withdraw_request"]
+    "place",
+    ["transcript_tools.store.erase.texts:change_definitions", "transcript_tools.store.erase.rewrite:withdraw_request"],
 )
 def test_after_a_kill_the_next_command_finishes_it(unmasked, place):
     assert subprocess.run([sys.executable, "-c", KILLED, unmasked.db, place]).returncode == 9

@@ -11,9 +11,9 @@ from builder import History, line, public_rows
 from invented import invent
 
 from transcript_tools.sample import write_sample
-from transcript_tools.store import plan
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.sync import plan
+from transcript_tools.store.sync.run import ReadOptions
 
 OUTPUTS = "SELECT list(output_tokens ORDER BY seq) FROM turns"
 

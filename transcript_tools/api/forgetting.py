@@ -7,8 +7,8 @@ from transcript_tools.reports.filters import Filters, Moment
 from transcript_tools.reports.resolving import resolve, span
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
-from transcript_tools.store.forget import ForgetScope, forget
-from transcript_tools.store.forget_text import find_text, forget_text
+from transcript_tools.store.erase.forget import ForgetScope, forget
+from transcript_tools.store.erase.forget_text import find_text, forget_text
 from transcript_tools.store.snapshot import refuse_snapshot
 
 _SESSIONS = """

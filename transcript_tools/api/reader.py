@@ -15,7 +15,7 @@ from transcript_tools.files.walk import shown, storable
 from transcript_tools.ingest.batch import Batch, unreadable
 from transcript_tools.ingest.pieces import BATCH_BYTES, Piece, batches
 from transcript_tools.store.locations import MEMORY, locate
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.sync.run import ReadOptions
 
 Roots = StrPath | Iterable[StrPath] | None
 

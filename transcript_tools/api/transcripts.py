@@ -33,7 +33,7 @@ from transcript_tools.sharing.otlp import size_warning
 from transcript_tools.sharing.report import report
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync import Printer, ReadOptions, Synced
+from transcript_tools.store.sync.run import Printer, ReadOptions, Synced
 from transcript_tools.store.user_sql import user_query
 from transcript_tools.words import plural
 

@@ -8,7 +8,7 @@ from transcript_tools.claude_code.definitions.discovery import Finder
 from transcript_tools.claude_code.definitions.precedence import find, resolve, same_file
 from transcript_tools.errors import NotFound
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.definition_versions import CapturedDefinitions, Home
+from transcript_tools.store.definitions.versions import CapturedDefinitions, Home
 
 OWN_SCOPES = ("cli", "project", "user")  # Those whose files a user can change.
 

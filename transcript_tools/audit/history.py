@@ -17,7 +17,7 @@ from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, SHELLS, SPA
 from transcript_tools.shell.verdict import Verdict
 from transcript_tools.shell.writes import files_written, without_scratch
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.definition_versions import CAN_BE_DEFINED, HOMES, Home
+from transcript_tools.store.definitions.versions import CAN_BE_DEFINED, HOMES, Home
 from transcript_tools.store.query import query
 
 _NEVER_RAN = re.compile(r"(?:Error: )?(?:No such tool available|InputValidationError)")

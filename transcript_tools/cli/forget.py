@@ -56,7 +56,7 @@ def _forget_sessions(
     from transcript_tools.reports.resolving import resolve
     from transcript_tools.reports.result import Request
     from transcript_tools.reports.runner import run
-    from transcript_tools.store.forget import forget
+    from transcript_tools.store.erase.forget import forget
     from transcript_tools.store.snapshot import refuse_snapshot
     from transcript_tools.words import plural
 
@@ -78,7 +78,7 @@ def _forget_sessions(
 def _forget_text(source: Source, text: str, yes: bool) -> list[str]:
     """Nothing that is printed repeats the text."""
     from transcript_tools.cli.opening import database_of, opened
-    from transcript_tools.store.forget_text import find_text, forget_text
+    from transcript_tools.store.erase.forget_text import find_text, forget_text
     from transcript_tools.store.snapshot import refuse_snapshot
     from transcript_tools.words import plural
 
@@ -103,7 +103,7 @@ def _read_text() -> str:
 
 def _forget_caches(yes: bool) -> list[str]:
     from transcript_tools.config import cache_folder
-    from transcript_tools.store.elsewhere import clear_caches, discard
+    from transcript_tools.store.erase.other_databases import clear_caches, discard
     from transcript_tools.store.locations import disposable_databases
     from transcript_tools.words import plural
 

@@ -24,9 +24,9 @@ from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import run
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.plan import remembered_roots
 from transcript_tools.store.snapshot import refuse_snapshot
-from transcript_tools.store.sync import Observer
+from transcript_tools.store.sync.plan import remembered_roots
+from transcript_tools.store.sync.run import Observer
 
 _TICK_MS = 1000
 _QUIET = timedelta(minutes=10)

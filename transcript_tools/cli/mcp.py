@@ -31,7 +31,7 @@ def mcp(
     from transcript_tools.mcp.confinement import ProjectDatabase
     from transcript_tools.mcp.server import build, serve
     from transcript_tools.store.database import Database
-    from transcript_tools.store.sync import ReadOptions
+    from transcript_tools.store.sync.run import ReadOptions
 
     if sys.stdin.isatty():
         console.say("Waiting for an MCP client. `tt mcp --help` shows how to add the server to Claude Code.")

@@ -14,8 +14,8 @@ from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.resolving import resolve, selection_notes
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
-from transcript_tools.store.plan import has_held_sessions, remembered_roots
-from transcript_tools.store.sync import Observer, ReadOptions
+from transcript_tools.store.sync.plan import has_held_sessions, remembered_roots
+from transcript_tools.store.sync.run import Observer, ReadOptions
 from transcript_tools.words import plural
 
 if TYPE_CHECKING:

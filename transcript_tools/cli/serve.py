@@ -37,7 +37,7 @@ def serve(
 
     from transcript_tools.cli.opening import database_of, opened
     from transcript_tools.render.html.page import compile_templates
-    from transcript_tools.store.sync import Printer
+    from transcript_tools.store.sync.run import Printer
     from transcript_tools.web.app import HOST, Site
 
     listener = _listen(HOST, port)

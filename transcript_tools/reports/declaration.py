@@ -35,7 +35,7 @@ class Report(NamedTuple):
     """A question and how its answer is shown.
 
     Attributes:
-        sql: A file below this package, without `.sql`: one SELECT over the views of `store/selection.sql`. In
+        sql: A file below this package, without `.sql`: one SELECT over the views of `store/sql/selection.sql`. In
             it, `{by}` stands for the chosen groupings' columns, and `{keys}` for their names.
         sql_by: For a report that lists rows, the file that sums them up when a grouping is chosen.
         function: Below this package, for what one query cannot do. It takes the arguments of `runner.tabulate`.

@@ -10,9 +10,9 @@ from transcript_tools.errors import ExportFailed, InvalidOption
 from transcript_tools.store.connection import Connection, log_of
 from transcript_tools.store.database import Database
 from transcript_tools.store.locations import default_roots
-from transcript_tools.store.plan import remembered_roots
 from transcript_tools.store.scratch import database_scratch, export_scratch
 from transcript_tools.store.snapshot import is_snapshot
+from transcript_tools.store.sync.plan import remembered_roots
 
 
 def allowed_path(given: StrPath, database: Database, connection: Connection) -> str:

@@ -19,9 +19,9 @@ from transcript_tools.statusline.notes import DayNote, SessionNote
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.lock import lock_database
-from transcript_tools.store.plan import Job, make_plan
 from transcript_tools.store.snapshot import refuse_snapshot
-from transcript_tools.store.sync import ReadOptions
+from transcript_tools.store.sync.plan import Job, make_plan
+from transcript_tools.store.sync.run import ReadOptions
 from transcript_tools.words import money
 
 _NAME_CELLS = 24

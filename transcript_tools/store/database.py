@@ -11,7 +11,7 @@ import duckdb
 
 from transcript_tools.config import StrPath
 from transcript_tools.errors import DatabaseUnusable, InvalidInput, NotFound
-from transcript_tools.store import definitions, privacy, rewrite, schema
+from transcript_tools.store import schema
 from transcript_tools.store.connection import (
     Connection,
     connect,
@@ -24,14 +24,16 @@ from transcript_tools.store.connection import (
     transaction,
     unusable,
 )
-from transcript_tools.store.derive import derive, has_pending
+from transcript_tools.store.definitions import capture as definitions
+from transcript_tools.store.derive.run import derive, has_pending
+from transcript_tools.store.erase import privacy, rewrite
 from transcript_tools.store.locations import MEMORY, database_exists, locate
 from transcript_tools.store.lock import lock_database
-from transcript_tools.store.plan import Listing, Plan, make_plan, plan_one_session
 from transcript_tools.store.scratch import clear_killed_exports, database_scratch, fresh_database_scratch
-from transcript_tools.store.settings import read_settings
+from transcript_tools.store.settings.values import read_settings
 from transcript_tools.store.snapshot import open_snapshot
-from transcript_tools.store.sync import Observer, ReadOptions, Synced, run_plan
+from transcript_tools.store.sync.plan import Listing, Plan, make_plan, plan_one_session
+from transcript_tools.store.sync.run import Observer, ReadOptions, Synced, run_plan
 
 # DuckDB turns Ctrl-C into an error of its own, in a query and while it reads a frame.
 _CTRL_C = re.compile(r"^Query interrupted$|: KeyboardInterrupt\b")
@@ -175,7 +177,7 @@ class Database:
         try:
             if plan:
                 if self._is_cache:
-                    from transcript_tools.store.cache import drop_outdated
+                    from transcript_tools.store.sync.cache import drop_outdated
 
                     drop_outdated(connection, plan)
                 self.synced = run_plan(connection, plan, self.read_options, self.observer)

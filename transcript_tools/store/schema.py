@@ -10,14 +10,14 @@ from transcript_tools.claude_code import tools
 from transcript_tools.claude_code.layout import PARSER_VERSION
 from transcript_tools.errors import DatabaseUnusable
 from transcript_tools.files.walk import text_digest
-from transcript_tools.store import prices
 from transcript_tools.store.connection import Connection, quoted, transaction
 from transcript_tools.store.scripts import derive_scripts, script
-from transcript_tools.store.settings import PRICES, Settings
+from transcript_tools.store.settings import prices
+from transcript_tools.store.settings.values import PRICES, Settings
 
 # MIGRATIONS[n] is the SQL that takes the facts from format n + 1 to the next. New tables and columns need none:
 # they are added from their declarations. Each format has a stored database in tests/databases.
-MIGRATIONS = [script("migrations/format_2.sql")]
+MIGRATIONS = [script("sql/migrations/format_2.sql")]
 
 _TABLE = re.compile(r"^-- (.*)\nCREATE OR REPLACE (TABLE|VIEW) (\w+) .*\n((?:    .*\n)+)", re.MULTILINE)
 _COLUMN = re.compile(r'^ +(?:.* AS (?=\w+,? +--)|\w+\.)?"?(\w+).*? -- (.*)$', re.MULTILINE)
@@ -34,7 +34,7 @@ def public_tables(file: str = "public.sql") -> list[Table]:
     """The public tables and views with their comments, as public.sql declares them, or selection.sql its views."""
     return [
         Table(name, kind, comment, dict(_COLUMN.findall(body)))
-        for comment, kind, name, body in _TABLE.findall(script(file))
+        for comment, kind, name, body in _TABLE.findall(script(f"sql/{file}"))
     ]
 
 
@@ -87,7 +87,7 @@ def upgrade(connection: Connection, meta: dict[str, str], settings: Settings) ->
 
 
 def create_facts(connection: Connection) -> None:
-    connection.execute(script("bookkeeping.sql"))
+    connection.execute(script("sql/bookkeeping.sql"))
     _add_fact_columns(connection)
 
 
@@ -120,14 +120,14 @@ def macros() -> str:
         "is_spawner": tools.SPAWNERS,
         "is_asker": tools.ASKERS,
     }
-    return script("macros.sql") + "".join(
+    return script("sql/macros.sql") + "".join(
         f"CREATE OR REPLACE MACRO {name}(tool) AS tool IN ({', '.join(map(quoted, names))});"
         for name, names in tests.items()
     )
 
 
 def create_public(connection: Connection) -> None:
-    connection.execute(script("public.sql") + macros() + script("selection.sql"))
+    connection.execute(script("sql/public.sql") + macros() + script("sql/selection.sql"))
 
 
 def _reset_public(connection: Connection, settings: Settings) -> None:
@@ -143,6 +143,6 @@ def _reset_public(connection: Connection, settings: Settings) -> None:
 
 def _derivation(settings: Settings) -> str:
     """Changes with anything but the facts that the public tables depend on."""
-    inputs = [script("public.sql"), script("selection.sql"), macros(), *derive_scripts(), str(PARSER_VERSION)]
+    inputs = [script("sql/public.sql"), script("sql/selection.sql"), macros(), *derive_scripts(), str(PARSER_VERSION)]
     inputs += [prices.shipped_text(), settings.sql(), json.dumps(settings.values)]
     return str(text_digest("\n".join(inputs)))

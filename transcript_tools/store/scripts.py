@@ -1,4 +1,4 @@
-"""The SQL files that lie beside this module."""
+"""The SQL files of the store, by their paths from this folder."""
 
 import os
 from functools import cache
@@ -14,5 +14,5 @@ def script(name: str) -> str:
 
 def derive_scripts() -> list[str]:
     """The steps from facts to public rows, in order."""
-    names = sorted(os.listdir(os.path.join(_FOLDER, "steps")))
-    return [script(f"steps/{name}") for name in names if name.endswith(".sql")]
+    names = sorted(os.listdir(os.path.join(_FOLDER, "derive", "steps")))
+    return [script(f"derive/steps/{name}") for name in names if name.endswith(".sql")]

@@ -11,8 +11,8 @@ from transcript_tools.reports.filters import FILTER_HELP, Filters
 from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Result
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.plan import remembered_roots
 from transcript_tools.store.snapshot import is_snapshot
+from transcript_tools.store.sync.plan import remembered_roots
 from transcript_tools.web.results import Part, Results
 
 _FILTERS = [name for name in FILTER_HELP if name != "tz"]

@@ -6,7 +6,7 @@ from transcript_tools.audit.finding import Checked, Finding, Result, Severity, S
 from transcript_tools.audit.history import History
 from transcript_tools.claude_code.definitions.definition import Definition, Fault, type_key
 from transcript_tools.claude_code.definitions.tool_lists import tool_faults
-from transcript_tools.store.definition_versions import Home
+from transcript_tools.store.definitions.versions import Home
 
 # What is not listed is a warning.
 _SEVERITIES: dict[str, Severity] = {

@@ -7,7 +7,7 @@ from transcript_tools.audit.definitions import OWN_SCOPES
 from transcript_tools.audit.finding import Checked, Finding, Result, Subject, Unchecked
 from transcript_tools.audit.history import History
 from transcript_tools.claude_code.definitions.definition import type_key
-from transcript_tools.store.definition_versions import Home
+from transcript_tools.store.definitions.versions import Home
 
 # A use counts wherever it was: an agent that one project needs should not be removed for another.
 _USED = """

@@ -7,7 +7,7 @@ from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.result import Document, Request, Result, caveats_of
 from transcript_tools.reports.runner import result_of, run, sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.definition_versions import HOMES, CapturedDefinitions, Home
+from transcript_tools.store.definitions.versions import HOMES, CapturedDefinitions, Home
 from transcript_tools.store.query import Rows, Values, query, typed_rows
 
 _LISTED = 5

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from transcript_tools.claude_code.definitions.definition import Definition
 from transcript_tools.reports.comparison.sides import Side, moment_text
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.definition_versions import HOMES, CapturedDefinitions, Home
+from transcript_tools.store.definitions.versions import HOMES, CapturedDefinitions, Home
 from transcript_tools.words import plural
 
 Run = dict[str, Any]

@@ -14,7 +14,7 @@ from transcript_tools.reports.conversation.spool import Spool
 from transcript_tools.reports.conversation.transcripts import Sources
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.privacy import keeps_text
+from transcript_tools.store.erase.privacy import keeps_text
 from transcript_tools.store.query import Rows, query, typed_rows
 from transcript_tools.store.snapshot import refuse_snapshot
 

@@ -27,7 +27,7 @@ from transcript_tools.reports.result import sorted_rows
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
-from transcript_tools.store.privacy import keeps_text
+from transcript_tools.store.erase.privacy import keeps_text
 from transcript_tools.store.query import Rows, typed_rows
 from transcript_tools.store.snapshot import refuse_snapshot
 

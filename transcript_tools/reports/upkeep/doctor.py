@@ -11,9 +11,9 @@ from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.damage import read_every_table
 from transcript_tools.store.locations import CACHE_PREFIX, disposable_databases
-from transcript_tools.store.prices import shipped_text
 from transcript_tools.store.query import Rows, query
-from transcript_tools.store.settings import PRICES, read_settings
+from transcript_tools.store.settings.prices import shipped_text
+from transcript_tools.store.settings.values import PRICES, read_settings
 from transcript_tools.store.snapshot import refuse_snapshot
 
 

@@ -1,5 +1,5 @@
 -- Ends the versions that are no longer in the places whose files changed, and adds the new ones. The
--- variables `seen` and `found` hold the places and their definitions; see definitions.py.
+-- variables `seen` and `found` hold the places and their definitions; see capture.py.
 
 CREATE OR REPLACE TEMP TABLE changed_places AS
 SELECT seen.root, seen.project, looked_at AS last_look

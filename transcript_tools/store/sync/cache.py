@@ -1,11 +1,11 @@
 """A cache database, which --root without --db uses, holds what is in its roots now and no history."""
 
-from transcript_tools.store import definitions
 from transcript_tools.store.connection import Connection, transaction
-from transcript_tools.store.definition_versions import set_definition_digests
-from transcript_tools.store.derive import remove_records
-from transcript_tools.store.plan import Plan
-from transcript_tools.store.rewrite import request_rewrite
+from transcript_tools.store.definitions import capture as definitions
+from transcript_tools.store.definitions.versions import set_definition_digests
+from transcript_tools.store.derive.run import remove_records
+from transcript_tools.store.erase.rewrite import request_rewrite
+from transcript_tools.store.sync.plan import Plan
 
 
 def drop_outdated(connection: Connection, plan: Plan) -> None:

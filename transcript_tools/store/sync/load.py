@@ -9,12 +9,12 @@ from transcript_tools.facts.tables import TABLES
 from transcript_tools.files.walk import storable, text_digest
 from transcript_tools.ingest.batch import Batch, Problem, Progress
 from transcript_tools.store.connection import Connection, transaction
-from transcript_tools.store.marks import has_marks
-from transcript_tools.store.plan import File, Job
-from transcript_tools.store.privacy import keeps_text
-from transcript_tools.store.texts import make_temporary
-from transcript_tools.store.tombstones import TOMBSTONES, without_forgotten
-from transcript_tools.store.withheld import WITHHELD, store_withheld
+from transcript_tools.store.erase.marks import has_marks
+from transcript_tools.store.erase.masked_records import WITHHELD, store_withheld
+from transcript_tools.store.erase.privacy import keeps_text
+from transcript_tools.store.erase.texts import make_temporary
+from transcript_tools.store.erase.tombstones import TOMBSTONES, without_forgotten
+from transcript_tools.store.sync.plan import File, Job
 
 _COMMIT_RECORDS = 122_880  # One of DuckDB's row groups. A few rows more would be merged and written again.
 _COMMIT_BYTES = 1024 * 1024 * 1024

@@ -80,7 +80,7 @@ def _local_finder(root: str) -> Finder:
 
 def capture(connection: Connection, scans: list[DefinitionScan]) -> None:
     """Store what changed, and note when the rest was last found in place."""
-    from transcript_tools.store.definition_versions import set_definition_digests
+    from transcript_tools.store.definitions.versions import set_definition_digests
 
     seen = [
         {"root": place.root, "project": place.project, "stamp": place.stamp, "changed": place.changed}
@@ -88,7 +88,7 @@ def capture(connection: Connection, scans: list[DefinitionScan]) -> None:
     ]
     found = _read(place for place in scans if place.changed and place.files)
     if found:
-        from transcript_tools.store.withheld import keep_definitions_masked
+        from transcript_tools.store.erase.masked_records import keep_definitions_masked
 
         keep_definitions_masked(connection, found)
     with transaction(connection):
@@ -96,9 +96,9 @@ def capture(connection: Connection, scans: list[DefinitionScan]) -> None:
         connection.execute("SET VARIABLE seen = ?", [json.dumps(seen)])
         if any(place.changed for place in scans):
             connection.execute("SET VARIABLE found = ?", [json.dumps(found)])
-            connection.execute(script("definitions.sql"))
+            connection.execute(script("definitions/capture.sql"))
             set_definition_digests(connection)
-        connection.execute(script("looks.sql"))
+        connection.execute(script("definitions/scans.sql"))
 
 
 def _read(scans: Iterable[DefinitionScan]) -> list[dict[str, object]]:

@@ -12,11 +12,11 @@ import polars as pl
 from transcript_tools.facts.tables import TABLES
 from transcript_tools.files.walk import text_digest
 from transcript_tools.store.connection import WORKING_MEMORY, Connection, memory_limit
-from transcript_tools.store.definitions import TEXT_FIELDS
-from transcript_tools.store.derive import mark_pending
-from transcript_tools.store.marks import NAMES, STORED, marked, spread
-from transcript_tools.store.rewrite import request_rewrite
-from transcript_tools.store.texts import FORGOTTEN, make_temporary, overwrite
+from transcript_tools.store.definitions.capture import TEXT_FIELDS
+from transcript_tools.store.derive.run import mark_pending
+from transcript_tools.store.erase.marks import NAMES, STORED, marked, spread
+from transcript_tools.store.erase.rewrite import request_rewrite
+from transcript_tools.store.erase.texts import FORGOTTEN, make_temporary, overwrite
 
 WITHHELD = "_facts.withheld"
 

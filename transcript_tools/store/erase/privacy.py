@@ -6,10 +6,10 @@ from typing import Any
 from transcript_tools.config import settings_file
 from transcript_tools.secrets.patterns import VERSION
 from transcript_tools.store.connection import Connection, transaction
-from transcript_tools.store.definitions import TEXT_FIELDS
-from transcript_tools.store.rewrite import request_rewrite
+from transcript_tools.store.definitions.capture import TEXT_FIELDS
+from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.schema import set_meta
-from transcript_tools.store.settings import KEEP_TEXT, Settings
+from transcript_tools.store.settings.values import KEEP_TEXT, Settings
 
 _MASKING = "masking"  # The version of the patterns that all stored text has been through.
 _UNTOLD = "untold"  # The database comes from a release that kept no messages, and nobody has been told yet.
@@ -69,7 +69,7 @@ def _mask_again(connection: Connection) -> None:
 
     from transcript_tools.facts.tables import TABLES
     from transcript_tools.secrets.masking import mask
-    from transcript_tools.store.texts import change_column, change_definitions
+    from transcript_tools.store.erase.texts import change_column, change_definitions
 
     def masked(fields: dict[str, Any]) -> dict[str, Any]:
         names = [name for name in TEXT_FIELDS if fields.get(name)]

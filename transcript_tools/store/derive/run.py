@@ -28,7 +28,7 @@ def derive(connection: Connection, advance: Callable[[int, int], None]) -> list[
 
 
 def _derive(connection: Connection, pending: set[str], advance: Callable[[int, int], None]) -> None:
-    from transcript_tools.store.definition_versions import set_definition_digests
+    from transcript_tools.store.definitions.versions import set_definition_digests
 
     steps = "\n".join(derive_scripts())
     targets = dict.fromkeys(re.findall(r"^INSERT INTO ([\w.]+)", steps, re.MULTILINE))
@@ -89,9 +89,9 @@ def _pending(connection: Connection) -> set[str]:
 
 def _prune(connection: Connection) -> None:
     if connection.execute("FROM _facts.files WHERE superseded LIMIT 1").fetchall():
-        connection.execute(script("prune.sql"))
+        connection.execute(script("erase/prune.sql"))
         if connection.execute("FROM outdated LIMIT 1").fetchall():
-            from transcript_tools.store.prune import prune
+            from transcript_tools.store.erase.prune import prune
 
             prune(connection)
 
@@ -102,7 +102,7 @@ def _families(connection: Connection, pending: set[str]) -> list[set[str]]:
     seen, frontier = set(pending), pending
     while frontier:
         set_scope(connection, frontier)
-        for one, other in connection.execute(script("ties.sql")).fetchall():
+        for one, other in connection.execute(script("derive/related_sessions.sql")).fetchall():
             ties[one].add(other)
             ties[other].add(one)
         frontier = ties.keys() - seen

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from transcript_tools.errors import SyncFailed
 from transcript_tools.ingest.pieces import BATCH_BYTES, Piece, batches
 from transcript_tools.store.connection import Connection, memory_limit, transaction
-from transcript_tools.store.plan import Plan, inside
+from transcript_tools.store.sync.plan import Plan, inside
 
 if TYPE_CHECKING:
     from transcript_tools.ingest.batch import Batch
@@ -75,7 +75,7 @@ def run_plan(connection: Connection, plan: Plan, read_options: ReadOptions, obse
     done, total = 0, sum(piece.end - piece.start for piece in pieces)
 
     from transcript_tools.ingest.batch import unreadable
-    from transcript_tools.store.load import Loader
+    from transcript_tools.store.sync.load import Loader
 
     loader = Loader(connection, plan.jobs)
     if errors:

@@ -21,14 +21,14 @@ from transcript_tools.files.opening import open_file
 from transcript_tools.files.walk import storable
 from transcript_tools.secrets.masking import mask
 from transcript_tools.secrets.patterns import ESCAPE
-from transcript_tools.store import texts, withheld
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database
-from transcript_tools.store.elsewhere import clear_caches, left_in_history, other_caches, unchanged
-from transcript_tools.store.forget import removing
+from transcript_tools.store.erase import masked_records, texts
+from transcript_tools.store.erase.forget import removing
+from transcript_tools.store.erase.other_databases import clear_caches, left_in_history, other_caches, unchanged
+from transcript_tools.store.erase.rewrite import request_rewrite
+from transcript_tools.store.erase.texts import FORGOTTEN, FREE_TEXT, TEXT_DIGESTS
 from transcript_tools.store.locations import CACHE_PREFIX
-from transcript_tools.store.rewrite import request_rewrite
-from transcript_tools.store.texts import FORGOTTEN, FREE_TEXT, TEXT_DIGESTS
 
 _LEAST_CHARS = 4
 _NAMES_ONLY = ("cwd", "gitBranch")  # Every record has them, and neither `show` nor `search` takes them for its text.
@@ -168,8 +168,8 @@ def _mask(connection: Connection, unwanted: Unwanted, in_transcripts: list[int])
         request_rewrite(connection)
         _find_holders(connection, unwanted, in_transcripts)
         _scramble_digests(connection)
-        withheld.mark_records(connection, "FROM holders")
-        withheld.mark_definitions(connection, texts.change_definitions(connection, unwanted.in_definition))
+        masked_records.mark_records(connection, "FROM holders")
+        masked_records.mark_definitions(connection, texts.change_definitions(connection, unwanted.in_definition))
         for table in TABLES:
             for column, field in texts.text_columns(table).items():
                 texts.change_column(connection, table, column, partial(unwanted.change, column, field))

@@ -5,9 +5,9 @@ Claude Code itself moves, trims and cuts files, and then nothing is lost and the
 
 from transcript_tools.facts.tables import TABLES
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.derive import delete_facts, mark_pending
-from transcript_tools.store.rewrite import request_rewrite
-from transcript_tools.store.texts import FREE_TEXT, TEXT_DIGESTS, overwrite, text_columns
+from transcript_tools.store.derive.run import delete_facts, mark_pending
+from transcript_tools.store.erase.rewrite import request_rewrite
+from transcript_tools.store.erase.texts import FREE_TEXT, TEXT_DIGESTS, overwrite, text_columns
 
 # Forks and backups hold copies of a record, and their files may be gone, where nobody can edit them.
 _COPIES = """

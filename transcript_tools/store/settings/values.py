@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from transcript_tools import config
 from transcript_tools.errors import InvalidInput
-from transcript_tools.store import prices
-from transcript_tools.store.endpoints import endpoint_macro
-from transcript_tools.store.projects import naming_macro
+from transcript_tools.store.settings import prices
+from transcript_tools.store.settings.endpoints import endpoint_macro
+from transcript_tools.store.settings.projects import naming_macro
 
 PRICES = "prices.csv"
 KEEP_TEXT = "keep_text"

@@ -10,7 +10,7 @@ from transcript_tools.config import settings_file
 from transcript_tools.errors import InvalidInput
 from transcript_tools.store.connection import Connection
 
-SHIPPED = os.path.join(os.path.dirname(os.path.dirname(__file__)), "prices.csv")
+SHIPPED = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "prices.csv")
 _REQUIRED = ("model", "input", "output")
 _RATES = ("input", "output", "cache_write_5m", "cache_write_1h", "cache_read", "web_search")
 _DEFAULTS = {"speed": "standard", "since": "2000-01-01", "above_tokens": "0", "us_only": "1", "regional": "1"}

@@ -3,9 +3,9 @@
 import polars as pl
 
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.derive import remove_records
-from transcript_tools.store.marks import NAMES, STORED, marked, spread
-from transcript_tools.store.rewrite import request_rewrite
+from transcript_tools.store.derive.run import remove_records
+from transcript_tools.store.erase.marks import NAMES, STORED, marked, spread
+from transcript_tools.store.erase.rewrite import request_rewrite
 
 TOMBSTONES = "_facts.tombstones"
 

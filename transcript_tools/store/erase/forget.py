@@ -13,14 +13,14 @@ from transcript_tools.files.opening import is_url
 from transcript_tools.files.walk import shown, text_digest
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database
-from transcript_tools.store.derive import derive, set_scope
-from transcript_tools.store.elsewhere import clear_caches, left_in_history, unchanged
-from transcript_tools.store.marks import NAMES, STORED, spread
-from transcript_tools.store.rewrite import request_rewrite
+from transcript_tools.store.derive.run import derive, set_scope
+from transcript_tools.store.erase.marks import NAMES, STORED, spread
+from transcript_tools.store.erase.other_databases import clear_caches, left_in_history, unchanged
+from transcript_tools.store.erase.rewrite import request_rewrite
+from transcript_tools.store.erase.texts import make_temporary
+from transcript_tools.store.erase.tombstones import TOMBSTONES, forgotten, remove_forgotten
 from transcript_tools.store.scratch import clear_status_notes
 from transcript_tools.store.scripts import script
-from transcript_tools.store.texts import make_temporary
-from transcript_tools.store.tombstones import TOMBSTONES, forgotten, remove_forgotten
 
 _MARKS = f"""
 CREATE OR REPLACE TEMP TABLE marks AS
@@ -109,7 +109,7 @@ def removing(database: Database) -> Iterator[Connection]:
 def _choose(connection: Connection, scope: ForgetScope) -> None:
     set_scope(connection, scope.sessions)
     connection.execute("SET VARIABLE before = ?::TIMESTAMPTZ", [scope.before])
-    connection.execute(script("forget.sql") + _MARKS)
+    connection.execute(script("erase/forget.sql") + _MARKS)
     spread(connection, "marks", STORED)
 
 

@@ -1,0 +1,1 @@
+"""The versions of agent definitions that syncs have seen."""

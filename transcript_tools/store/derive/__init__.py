@@ -1,0 +1,1 @@
+"""Builds the public tables from the facts."""

@@ -1,0 +1,1 @@
+"""Takes private text out of the database, and keeps it out."""

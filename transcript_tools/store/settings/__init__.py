@@ -1,0 +1,1 @@
+"""The user's settings and prices, which the public tables depend on."""

@@ -1,0 +1,1 @@
+"""Brings what the roots hold into the facts."""
