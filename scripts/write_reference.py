@@ -11,7 +11,7 @@ from transcript_tools.cli.help import option_sections
 from transcript_tools.cli.options import SHARED
 from transcript_tools.reports.runner import run
 from transcript_tools.store.database import Database
-from transcript_tools.store.schema import public_tables
+from transcript_tools.store.schema import public_tables, selected_views
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 NOTE = "<!-- Written by scripts/write_reference.py. -->"
@@ -75,7 +75,7 @@ def schema():
     with Database(db=":memory:").open() as connection:
         columns = run(connection, "schema", {}).table.dicts()
     parts = ["# Tables", NOTE, TABLES]
-    for table in [*public_tables(), *public_tables("selection.sql")]:
+    for table in [*public_tables(), *selected_views()]:
         rows = [
             f"| `{c['column']}` | {c['type'].replace('TIMESTAMP WITH TIME ZONE', 'TIMESTAMPTZ')} | {c['comment']} |"
             for c in columns

@@ -11,7 +11,7 @@ from asking import ask, tools_of
 from transcript_tools.config import settings_file
 from transcript_tools.mcp.confinement import ProjectDatabase, checkouts
 from transcript_tools.store.database import Database
-from transcript_tools.store.schema import public_tables
+from transcript_tools.store.schema import public_tables, selected_views
 
 # Each argument with what belongs to the other project, or fits both.
 PROBES = {
@@ -107,7 +107,7 @@ def test_no_table_or_view_holds_another_project(shop, history, tmp_path):
     fork.records += [record | fork.envelope for record in vault.records[:3]]
     fork.say()
     history.write()
-    names = [table.name for file in ("public.sql", "selection.sql") for table in public_tables(file)]
+    names = [table.name for table in [*public_tables(), *selected_views()]]
     with shop.open(sync=True) as connection:
         assert [name for name in names if "vault" in str(connection.execute(f"FROM {name}").fetchall())] == []
     with Database().open() as connection:

@@ -30,12 +30,24 @@ class Table(NamedTuple):
     columns: dict[str, str]
 
 
-def public_tables(file: str = "public.sql") -> list[Table]:
-    """The public tables and views with their comments, as public.sql declares them, or selection.sql its views."""
+def public_tables() -> list[Table]:
+    """The public tables and views with their comments, as public.sql declares them."""
+    return _commented(script("sql/public.sql"))
+
+
+def selected_views() -> list[Table]:
+    """The ready-joined views with their comments."""
+    return _commented(_views())
+
+
+def _commented(sql: str) -> list[Table]:
     return [
-        Table(name, kind, comment, dict(_COLUMN.findall(body)))
-        for comment, kind, name, body in _TABLE.findall(script(f"sql/{file}"))
+        Table(name, kind, comment, dict(_COLUMN.findall(body))) for comment, kind, name, body in _TABLE.findall(sql)
     ]
+
+
+def _views() -> str:
+    return "".join(script(f"sql/{name}.sql") for name in ("selection", "waits", "repricing"))
 
 
 def comment_on(connection: Connection, table: Table) -> None:
@@ -127,12 +139,12 @@ def macros() -> str:
 
 
 def create_public(connection: Connection) -> None:
-    connection.execute(script("sql/public.sql") + macros() + script("sql/selection.sql"))
+    connection.execute(script("sql/public.sql") + macros() + _views())
 
 
 def _reset_public(connection: Connection, settings: Settings) -> None:
     create_public(connection)
-    for table in [*public_tables(), *public_tables("selection.sql")]:
+    for table in [*public_tables(), *selected_views()]:
         comment_on(connection, table)
     prices.load(connection, settings.values[PRICES])
     connection.execute(settings.sql())
@@ -143,6 +155,6 @@ def _reset_public(connection: Connection, settings: Settings) -> None:
 
 def _derivation(settings: Settings) -> str:
     """Changes with anything but the facts that the public tables depend on."""
-    inputs = [script("sql/public.sql"), script("sql/selection.sql"), macros(), *derive_scripts(), str(PARSER_VERSION)]
+    inputs = [script("sql/public.sql"), _views(), macros(), *derive_scripts(), str(PARSER_VERSION)]
     inputs += [prices.shipped_text(), settings.sql(), json.dumps(settings.values)]
     return str(text_digest("\n".join(inputs)))
