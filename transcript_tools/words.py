@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Numbers as people read them, and sets written as words."""
 
 
 def count(number: float) -> str:
@@ -27,3 +27,8 @@ def duration(ms: float) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def names(text: str) -> frozenset[str]:
+    """A set written as words, which keeps long tables short."""
+    return frozenset(text.split())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from transcript_tools.shell.writes import files_written
+from transcript_tools.claude_code.writes import files_written
 
 
 @pytest.mark.parametrize(

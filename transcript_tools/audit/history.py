@@ -14,8 +14,9 @@ from transcript_tools.claude_code.definitions.definition import Definition
 from transcript_tools.claude_code.definitions.grant import Grant
 from transcript_tools.claude_code.definitions.tool_lists import ToolEntry, is_grantable
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, SHELLS, SPAWNERS, canonical_tool
+from transcript_tools.claude_code.writes import files_written
 from transcript_tools.shell.verdict import Verdict
-from transcript_tools.shell.writes import files_written, without_scratch
+from transcript_tools.shell.writes import without_scratch
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.definitions.versions import CAN_BE_DEFINED, HOMES, Home
 from transcript_tools.store.query import query

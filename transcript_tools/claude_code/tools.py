@@ -1,10 +1,6 @@
 """Claude Code's tools: their names, and what they do."""
 
-
-def names(text: str) -> frozenset[str]:
-    """A set written as words, which keeps long tables short."""
-    return frozenset(text.split())
-
+from transcript_tools.words import names
 
 EDITORS = ("Edit", "MultiEdit", "NotebookEdit", "Write")
 BASH_SHELLS = ("Bash", "Monitor")  # Their commands are in Bash's language.

@@ -4,9 +4,10 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from transcript_tools.claude_code.writes import files_written
 from transcript_tools.reports.result import Result
 from transcript_tools.sharing.policy import without_private_text
-from transcript_tools.shell.writes import files_written, named_files
+from transcript_tools.shell.writes import named_files
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import query
 

@@ -1,1 +1,1 @@
-"""What a shell command does, judged from its text: `verdict` for writes, `patterns` for `Bash(git *)`."""
+"""What a shell command does, judged from its text. `commands` is the model, and `programs` says what each is for."""

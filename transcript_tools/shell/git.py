@@ -1,8 +1,10 @@
 """Which uses of git change a repository."""
 
-from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.commands import Command
 from transcript_tools.shell.options import Outcome, split_options
+from transcript_tools.shell.programs import valued_options
 from transcript_tools.shell.syntax import HOLE
+from transcript_tools.words import names
 
 # Fetching adds objects, but nobody would call it an edit.
 READS = names("""
@@ -30,10 +32,6 @@ _VERBS = {
     "notes": ({"", "list", "show"}, {"add", "append", "edit", "remove"}),
     "bisect": ({"log"}, {"start", "good", "bad", "reset", "run"}),
 }
-_VALUED = names("""
-    -m -b -B -F --message --file --branch --depth --origin --filter --sort --format --output --reason
-    --reference --config --jobs --type --default
-""")
 _REHEARSALS = {
     **{command: {"-n"} for command in ("add", "clean", "mv", "push", "rm", "worktree")},
     "commit": {"--short", "--porcelain", "--long"},
@@ -42,27 +40,29 @@ _REHEARSALS = {
 _LISTING = names("-l --list --contains --no-contains --merged --no-merged --points-at -a -r -v -n --all")
 
 
-def git_effect(arguments: list[str]) -> Outcome:
+def git_effect(git: Command) -> Outcome:
     """A label such as `git commit`, and the paths written: none if it reads, None if unknown."""
-    general, words = split_options(arguments, ("-C", "-c", "--git-dir", "--work-tree"), leading=True)
-    if not words:
-        return "git", []
-    command, *rest = words
-    label = f"git {command}"
-    if command in READS and not any(word.startswith("--output") for word in rest):
+    command = git.verb.partition(" ")[0]
+    label = f"git {command}".rstrip()
+    if not command or (command in READS and "--output" not in git.options):
         return label, []
-    if arguments[: -len(words)].count("-C") > 1:
-        general["-C"] = HOLE
-    folder = general.get("--work-tree") or general.get("--git-dir") or general.get("-C") or "."
-    targets = _targets(command, rest)
+    folder, targets = repository(git), _targets(command, git.words[git.words.index(command) + 1 :])
     if not targets:
         return label, targets
     rooted = ("/", "~", "$", HOLE)
     return label, [t if t.startswith(rooted) or t[1:2] == ":" else f"{folder}/{t}" for t in targets]
 
 
+def repository(git: Command) -> str:
+    """The folder that it works in, as it was written."""
+    general, words = split_options(git.arguments, valued_options("git"), leading=True)
+    if git.arguments[: -len(words)].count("-C") > 1:
+        general["-C"] = HOLE
+    return general.get("--work-tree") or general.get("--git-dir") or general.get("-C") or "."
+
+
 def _targets(command: str, rest: list[str]) -> list[str] | None:
-    options, operands = split_options(rest, _VALUED)
+    options, operands = split_options(rest, valued_options(f"git {command}") - {"-c", "-C"})
     given = options.keys()
     if command in READS:
         return [options["--output"]] if options.get("--output") else []

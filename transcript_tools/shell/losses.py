@@ -3,12 +3,13 @@
 import posixpath
 import re
 
-from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.commands import Command
 from transcript_tools.shell.options import split_options
 from transcript_tools.shell.paths import is_inside, is_temporary, resolve_path
-from transcript_tools.shell.subcommands import find_subcommand, sign_of
-from transcript_tools.shell.syntax import HOLE, Step, locate
+from transcript_tools.shell.programs import SQL_CLIENTS, signs_of
+from transcript_tools.shell.syntax import HOLE, locate
 from transcript_tools.shell.wrappers import split_find
+from transcript_tools.words import names
 
 _BUILT_WORD = re.compile(
     r"(?:^|[._-])(?:build|caches?|coverage|dist|generated|out|output|scratch|te?mp|venv)(?:[._*-]|$)", re.IGNORECASE
@@ -27,61 +28,39 @@ _FILE = re.compile(
 )
 _FIND_ALL = names("-delete -depth -mindepth -type -print -xdev d f")
 
-_SQL_CLIENTS = names("duckdb mariadb mysql psql sqlcmd sqlite3")
-_CONTAINERS = names("docker docker-compose kubectl podman")
 _SQL_NOISE = re.compile(r"'[^']*'|--\s[^\n]*|/\*.*?(?:\*/|$)", re.DOTALL)
 _SQL_DROPS = re.compile(
     r"\s*(?:drop\s+(?:database|schema|table)\s|truncate\s|delete\s+from\s+[\w.\"`]+\s*$)", re.IGNORECASE
 )
 _SQL_OPTION = re.compile(r"^(?:--command=|--execute=|-[ce](?=\w+\s))")
-# The words that such a command starts with, and options of which it needs one.
-_DROPS = {
-    "aws s3 rb": "--force",
-    "aws s3 rm": "--recursive",
-    "docker compose down": "-v --volumes",
-    "docker volume prune": "",
-    "docker volume rm": "",
-    "docker-compose down": "-v --volumes",
-    "dropdb": "",
-    "kubectl delete namespace": "",
-    "kubectl delete ns": "",
-    "kubectl delete pvc": "",
-    "mix ecto.drop": "",
-    "mix ecto.reset": "",
-    "prisma migrate reset": "",
-    "rails db:drop": "",
-    "rails db:reset": "",
-    "rake db:drop": "",
-    "rake db:reset": "",
-    "supabase db reset": "",
-    "terraform destroy": "",
-}
 _FOR_TESTS = re.compile(r"(?<![a-z])(?:tests?|testing|te?mp|scratch)(?:db)?(?![a-z])", re.IGNORECASE)
 
 LOSS_SIGNS = (
     r"\brm\b[^\n]*\s-(-recursive|\w*[rR])|\s-delete\b",
-    rf"\b({'|'.join(sorted(_SQL_CLIENTS))})\b|\bredis-cli\b",
-    *map(sign_of, _DROPS),
+    rf"\b({'|'.join(sorted(SQL_CLIENTS))})\b|\bredis-cli\b",
+    signs_of("drop"),
 )
 
 
-def deleted_folders(step: Step, project: str | None) -> list[str | None]:
-    """The folders of worth that `step` deletes whole, and None for each that is only known at run time."""
-    program, *arguments = step.words
+def deleted_folders(command: Command, project: str | None) -> list[str | None]:
+    """The folders of worth that `command` deletes whole, and None for each that is only known at run time."""
     targets: list[str] = []
-    if program == "rm":
-        options, operands = split_options(arguments)
-        targets = operands if options.keys() & {"-r", "-R", "--recursive"} else []
-    elif program == "find" and "-delete" in arguments:
-        folders, expression, _ = split_find(arguments)
+    if command.program == "rm" and command.options.keys() & {"-r", "-R", "--recursive"}:
+        targets = command.operands
+    elif command.program == "find" and "-delete" in command.arguments:
+        folders, expression, _ = split_find(command.arguments)
         if all(word in _FIND_ALL or word in folders or word.isdigit() for word in expression):
             targets = folders
-    deleted: list[str | None] = []
+    return folders_of_worth(targets, command.cwd, project)
+
+
+def folders_of_worth(targets: list[str], cwd: str | None, project: str | None) -> list[str | None]:
+    worth: list[str | None] = []
     for target in filter(None, targets):
-        path = locate(target, step.cwd)
+        path = locate(target, cwd)
         if not (path and is_temporary(path, project)) and not _is_spare(path or target, project):
-            deleted.append(None if HOLE in target else path)
-    return deleted
+            worth.append(None if HOLE in target else path)
+    return worth
 
 
 def _is_spare(path: str, project: str | None) -> bool:
@@ -96,26 +75,17 @@ def _is_spare(path: str, project: str | None) -> bool:
     return any(part in built or _BUILT_WORD.search(part) for part in folders) or bool(_FILE.search(parts[-1]))
 
 
-def dropped_data(step: Step, before: Step | None, project: str | None) -> str | None:
-    """A permission rule's pattern for `step`, if it drops data. `before` may hand it statements through a pipe."""
-    words, outer = step.words, ""
-    if words[0] in _CONTAINERS and "exec" in words[:6]:
-        start = next((i for i, word in enumerate(words) if word in (*_SQL_CLIENTS, "dropdb", "redis-cli")), None)
-        if start is None:
-            return None
-        words, outer = words[start:], f"{words[0]} *"
-    program, *arguments = [words[0].removeprefix("./").removeprefix("bin/"), *words[1:]]
-    if program in _SQL_CLIENTS:
-        echoed = before.words[1:] if before and step.piped and before.words[0] in ("echo", "printf") else []
-        drops = any(map(_drops, [*arguments, step.document, *echoed])) and not _is_throwaway(step, words, project)
-        pattern = f"{program} *" if drops else None
-    elif program == "redis-cli":
-        pattern = "redis-cli *" if {"flushall", "flushdb"} & {word.lower() for word in arguments[-2:]} else None
-    else:
-        known = find_subcommand([program, *arguments], _DROPS)
-        needed = names(_DROPS[known.name]) if known else ()
-        pattern = known.pattern if known and (not needed or any(word in needed for word in arguments)) else None
-    return outer + pattern if pattern and not _FOR_TESTS.search(step.text + step.document) else None
+def drops_data(command: Command, before: Command | None, project: str | None) -> bool:
+    """`before` may hand it statements through a pipe."""
+    command, step = command.contained or command, command.step
+    if _FOR_TESTS.search(step.text + step.document):
+        return False
+    if command.program in SQL_CLIENTS:
+        echoed = before.arguments if before and step.piped and before.program in ("echo", "printf") else []
+        return any(map(_drops, [*command.arguments, step.document, *echoed])) and not _is_throwaway(command, project)
+    if command.program == "redis-cli":
+        return any(word.lower() in ("flushall", "flushdb") for word in command.arguments[-2:])
+    return command.role == "drop"
 
 
 def _drops(sql: str) -> bool:
@@ -124,10 +94,10 @@ def _drops(sql: str) -> bool:
     return not rolled_back and any(map(_SQL_DROPS.match, statements))
 
 
-def _is_throwaway(step: Step, words: list[str], project: str | None) -> bool:
+def _is_throwaway(command: Command, project: str | None) -> bool:
     """Whether the database is in memory, or a file that is temporary or only known at run time."""
-    if words[0] not in ("sqlite3", "duckdb"):
+    if command.program not in ("sqlite3", "duckdb"):
         return False
-    file = next(iter(split_options(words[1:], ("-c", "-s", "-cmd", "-init", "-separator"))[1]), ":memory:")
-    path = locate(file, step.cwd)
+    file = next(iter(split_options(command.arguments, ("-c", "-s", "-cmd", "-init", "-separator"))[1]), ":memory:")
+    path = locate(file, command.cwd)
     return file in (":memory:", "") or not path or is_temporary(path, project)

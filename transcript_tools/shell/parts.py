@@ -8,12 +8,12 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from transcript_tools.claude_code.tools import names
 from transcript_tools.shell.grammar import ShellSyntaxError
 from transcript_tools.shell.options import split_options
 from transcript_tools.shell.patterns import matches, without_wrappers
 from transcript_tools.shell.syntax import HOLE, Step, parse_shell
 from transcript_tools.shell.verdict import Verdict, judge_step
+from transcript_tools.words import names
 
 
 class Part(NamedTuple):

@@ -1,15 +1,15 @@
-"""What each known program writes. A program that is not here cannot be judged."""
+"""What each known program is for. The audit, checks, failures, files and permissions all go by this table."""
 
 import re
-from collections.abc import Callable
-from itertools import pairwise
+from typing import Literal
 
-from transcript_tools.claude_code.tools import names
-from transcript_tools.shell.git import git_effect
-from transcript_tools.shell.options import Outcome, split_options
-from transcript_tools.shell.syntax import HOLE
-from transcript_tools.shell.toolchains import toolchain_effect
+from transcript_tools.words import names
 
+Check = Literal["test", "build", "lint"]
+Role = Literal[Check, "reads", "changes", "merge", "release", "drop"]
+CHECKS: tuple[Check, ...] = ("test", "build", "lint")
+
+# These write no file, whatever their arguments.
 READERS = names("""
     : [ ack ag alias basename bat break cal cat cd cksum cmp column comm continue cut date df diff dig dirname
     disown du echo egrep exit expand expr false fgrep file fold free getconf grep groups head hexdump hostname
@@ -19,196 +19,133 @@ READERS = names("""
     uname uptime wait wc whereis which whoami yes zcat zgrep
 """)
 
-# Programs that change every operand, each with its options that take a value.
-_CHANGERS = {
-    "mkdir": names("-m --mode"),
-    "mkfifo": names("-m --mode"),
-    "rm": names(""),
-    "rmdir": names(""),
-    "shred": names("-n -s"),
-    "tee": names(""),
-    "touch": names("-d -r -t --date --reference"),
-    "truncate": names("-s -r --size --reference"),
-    "unlink": names(""),
+# An entry is a program with its verbs, where `a|b` is either. If options follow, it needs one of them. `changes` is
+# for verbs that change the project as a whole, and `drop` for those that drop data. The first entry that fits holds.
+_TABLE: dict[Role, str] = {
+    "lint": """
+        basedpyright|flake8|mypy|pyflakes|pylint|pyright|ty, ruff check, ruff format --check --diff, pre-commit run,
+        black|isort --check --check-only,
+        eslint|oxlint|stylelint|svelte-check, biome check|ci|lint, prettier --check -c, tsc|tsgo|vue-tsc --noEmit,
+        deno check|lint, next lint, astro check,
+        go vet, golangci-lint run, staticcheck, cargo check|clippy, cargo fmt --check, rustfmt --check,
+        dotnet format --verify-no-changes, rubocop|standardrb,
+        mix credo|dialyzer, mix format --check-formatted, phpstan|shellcheck|swiftlint
+    """,
+    "test": """
+        nox|pytest|tox|unittest, django-admin|hatch|manage.py test,
+        ava|jest|mocha|vitest, bun|deno|ng|playwright test, cypress run, node|tsx --test,
+        go test, gotestsum, cargo test, cargo nextest run, dotnet test, rspec, rails test,
+        bats|ctest|pest|phpunit, dart|flutter|mix|swift test
+    """,
+    "build": """
+        compileall|py_compile, hatch|poetry|uv build, tsc|tsgo|tsup|vue-tsc|webpack, astro|bun|next|ng|nuxt|vite build,
+        cargo|dotnet|go|swift build, javac|msbuild|xcodebuild, mix compile, cmake --build, docker build
+    """,
+    "reads": """
+        bun outdated, cargo metadata|tree, docker images|info|inspect|logs|ps|version, go doc|list|version, mix help,
+        npm explain|info|list|ls|outdated|root|view|why, pip check|freeze|list|show, pnpm list|ls|outdated|why,
+        poetry check|show, yarn info|list|why
+    """,
+    "changes": """
+        bun|yarn add|install|remove, cargo add|fmt|remove, go fmt|get, mix format, npm ci|i|install|uninstall|update,
+        pnpm add|i|install|remove|update, poetry|uv add|remove, gh pr checkout
+    """,
+    "merge": "gh pr merge, glab mr merge",
+    "release": """
+        bun|cargo|flit|hatch|npm|pdm|pnpm|poetry|uv|vsce|yarn publish, yarn npm publish, docker|gem|podman push,
+        dotnet nuget push, gh|glab release create, mix hex.publish, mvn|mvnw deploy, twine upload
+    """,
+    "drop": """
+        aws s3 rb --force, aws s3 rm --recursive, docker compose down -v --volumes, docker-compose down -v --volumes,
+        docker volume prune|rm, dropdb, kubectl delete namespace|ns|pvc, mix ecto.drop|ecto.reset, prisma migrate reset,
+        rails|rake db:drop|db:reset, supabase db reset, terraform destroy
+    """,
 }
-_GH_READS = names("view list diff status checks watch")
-_SED_ESCAPES = re.compile(r"(?:^|[;{}/|\d$\s])[gpiI]*[wWe](?:\s|$)")
+# Words that a verb follows, beyond those that the table shows.
+_WITH_VERBS = "git, gcloud, bundle, gh issue|repo|run|workflow, uv pip|tool, go mod, git stash|worktree"
 
-
-def program_effect(program: str, arguments: list[str]) -> Outcome:
-    """What one simple command does, apart from its redirections."""
-    if program in READERS or (arguments in (["--version"], ["--help"], ["-V"]) and "/" not in program):
-        return program, []
-    if program in _CHANGERS:
-        outcome: Outcome = program, split_options(arguments, _CHANGERS[program])[1]
-    else:
-        outcome = _SPECIAL.get(program, toolchain_effect)(program, arguments)
-    asks_for_help = "--help" in arguments or "--version" in arguments or arguments[-1:] == ["-h"]
-    return (program, []) if outcome[1] and asks_for_help else outcome
-
-
-def _copy(program: str, arguments: list[str]) -> Outcome:
-    valued = {"-t", "-S", "--target-directory"}
-    if program == "install":
-        valued |= {"-m", "-o", "-g"}
-    elif program == "rsync":
-        valued = {"-e", "-f", "--exclude", "--include", "--filter", "--exclude-from", "--files-from"}
-    options, operands = split_options(arguments, valued)
-    if program == "rsync" and (options.keys() & {"-n", "--dry-run", "--list-only"} or len(operands) < 2):
-        return program, []
-    if program == "rsync" and ":" in operands[-1]:
-        return program, None
-    folder = options.get("-t") or options.get("--target-directory")
-    if program == "mv" or (program == "install" and "-d" in options):
-        return program, [*operands, folder] if folder else operands
-    if program == "ln" and len(operands) == 1:
-        return program, [folder or "."]
-    return program, [folder] if folder else operands[-1:]
-
-
-def _attributes(program: str, arguments: list[str]) -> Outcome:
-    # A mode may look like an option: `chmod -x file`.
-    words = [word for word in arguments if not re.fullmatch(r"-[RfvchHLP]+|--.*", word)]
-    return program, words if any(word.startswith("--reference=") for word in arguments) else words[1:]
-
-
-def _sed(program: str, arguments: list[str]) -> Outcome:
-    # What follows `-i` in the same word is a backup suffix; on macOS it is the next word, often empty.
-    words = ["-i" if word.startswith("-i") else word for word in arguments if word]
-    options, operands = split_options(words, ("-e", "-f", "-l", "--expression", "--file"))
-    if "-i" in options and len(operands) > 1 and operands[0] in (".bak", ".orig"):
-        operands = operands[1:]
-    scripted = options.keys() & {"-e", "-f", "--expression", "--file"}
-    if "-i" in options or "--in-place" in options:
-        return "sed -i", operands if scripted else operands[1:]
-    scripts = (
-        [text for flag, text in pairwise(words) if flag.endswith(("e", "expression"))] if scripted else operands[:1]
-    )
-    opaque = options.keys() & {"-f", "--file"} or any(map(_SED_ESCAPES.search, scripts))
-    return program, None if opaque else []
-
-
-def _perl(program: str, arguments: list[str]) -> Outcome:
-    options, operands = split_options(arguments, ("-e", "-E", "-I", "-M", "-m", "-r"), leading=True)
-    if not any(re.match(r"-[0-9aplnw]*i", word) for word in arguments[: len(arguments) - len(operands)]):
-        return program, None
-    return f"{program} -i", (operands if options.keys() & {"-e", "-E"} else operands[1:]) or None
-
-
-def _awk(program: str, arguments: list[str]) -> Outcome:
-    options, operands = split_options(arguments, ("-F", "-v", "-f", "-i"))
-    if options.get("-i") == "inplace":
-        return f"{program} -i inplace", operands if "-f" in options else operands[1:]
-    script = operands[0] if operands else ""
-    code = re.sub(r'"[^"\n]*"|\([^()]*\)', "", script)  # In a string or in brackets, `>` is no redirection.
-    redirects = any(">" in part.partition("print")[2] for part in re.split(r"[;}\n]", code))
-    runs = "system" in script or "getline" in script or re.search(r'\|\s*"', script)
-    return program, None if "-f" in options or HOLE in script or redirects or runs else []
-
-
-def _output_option(program: str, arguments: list[str]) -> Outcome:
-    options, _ = split_options(arguments, ("-o", "--output", "-t", "-k", "-I", "-P"))
-    target = options.get("-o") or options.get("--output")
-    return f"{program} -o", [target] if target else []
-
-
-def _second_operand(program: str, arguments: list[str]) -> Outcome:
-    valued = {
-        "uniq": "-f -s -w --skip-fields --skip-chars --check-chars",
-        "xxd": "-c -g -l -n -o -s -R -cols -groupsize -len -name -seek",
-    }
-    # To xxd, `-ps` is one option.
-    operands = split_options([word for word in arguments if word != "-ps"], names(valued.get(program, "--indent")))[1]
-    return program, [word for word in operands[1:2] if word != "-"]
-
-
-def _dd(program: str, arguments: list[str]) -> Outcome:
-    return program, [word[3:] for word in arguments if word.startswith("of=")]
-
-
-def _curl(program: str, arguments: list[str]) -> Outcome:
-    valued = names("""
-        -o -D -c -H -X -d -u -A -e -w -m -F -T -b -x -K --output --dump-header --output-dir --data --data-raw
-        --data-binary --data-urlencode --header --form --json
-    """)
-    options, _ = split_options(arguments, valued)
-    targets = [options[name] for name in ("-o", "--output", "-D", "--dump-header", "-c") if name in options]
-    if "-O" in options or "--remote-name" in options:
-        targets.append(".")
-    if targets and "--output-dir" in options:
-        targets = [options["--output-dir"]]
-    return program, [target for target in targets if target != "-"]
-
-
-def _wget(program: str, arguments: list[str]) -> Outcome:
-    options, _ = split_options(arguments, ("-O", "-P", "--output-document", "--directory-prefix"))
-    named = [options[name] for name in ("-O", "--output-document", "-P", "--directory-prefix") if name in options]
-    return program, [] if "--spider" in options or named[:1] == ["-"] else named[:1] or ["."]
-
-
-def _tar(program: str, arguments: list[str]) -> Outcome:
-    words = ["-" + word if index == 0 and word.isalpha() else word for index, word in enumerate(arguments)]
-    options, _ = split_options(words, ("-f", "-C", "--file", "--directory"))
-    given = options.keys()
-    if given & {"-t", "--list", "-O", "--to-stdout", "-d", "--diff", "--compare", "--to-command"}:
-        return program, []
-    if given & {"-x", "--extract"}:
-        return "tar -x", [options.get("-C") or options.get("--directory") or "."]
-    archive = options.get("-f") or options.get("--file") or "-"
-    return program, [] if archive == "-" else [archive]
-
-
-def _unzip(program: str, arguments: list[str]) -> Outcome:
-    options, archives = split_options(arguments, ("-d", "-P"))
-    return program, [] if not archives or options.keys() & {"-l", "-p", "-t", "-v", "-c", "-Z"} else [
-        options.get("-d", ".")
-    ]
-
-
-def _compress(program: str, arguments: list[str]) -> Outcome:
-    options, operands = split_options(arguments, ("-S", "-T"))
-    reads = options.keys() & {"-c", "-l", "-t", "--stdout", "--list", "--test"}
-    return program, [] if reads else [word for word in operands if word != "-"]
-
-
-def _patch(program: str, arguments: list[str]) -> Outcome:
-    options, operands = split_options(arguments, ("-p", "-i", "-d", "-o", "-F"))
-    target = options.get("-o") or options.get("-d") or (operands[0] if operands else ".")
-    return program, [] if options.keys() & {"--dry-run", "--check", "-C", "-v"} else [target]
-
-
-def _gh(program: str, arguments: list[str]) -> Outcome:
-    if arguments[:2] == ["pr", "checkout"]:
-        return "gh pr checkout", ["."]
-    reads = arguments[:1] == ["search"] or not _GH_READS.isdisjoint(arguments[1:2]) or "--help" in arguments
-    if arguments[:1] == ["api"]:
-        options, _ = split_options(arguments, ("-X", "--method", "-f", "-F", "-H", "-q", "-t"))
-        sends = options.keys() & {"-f", "-F", "--field", "--raw-field", "--input"}
-        reads = options.get("-X", options.get("--method", "POST" if sends else "GET")) == "GET"
-    return program, [] if reads else None
-
-
-def _source(program: str, arguments: list[str]) -> Outcome:
-    activates = arguments and arguments[0].endswith(("bin/activate", "Scripts/activate"))
-    return program, [] if activates else None
-
-
-_SPECIAL: dict[str, Callable[[str, list[str]], Outcome]] = {
-    "git": lambda _, arguments: git_effect(arguments),
-    **dict.fromkeys(("cp", "mv", "ln", "install", "rsync"), _copy),
-    **dict.fromkeys(("chmod", "chown", "chgrp"), _attributes),
-    **dict.fromkeys(("sed", "gsed"), _sed),
-    **dict.fromkeys(("perl", "ruby"), _perl),
-    **dict.fromkeys(("awk", "gawk"), _awk),
-    **dict.fromkeys(("sort", "tree", "base64"), _output_option),
-    **dict.fromkeys(("uniq", "xxd", "json.tool"), _second_operand),
-    **dict.fromkeys(("gzip", "gunzip", "bzip2", "xz"), _compress),
-    **dict.fromkeys(("source", "."), _source),
-    "curl": _curl,
-    "dd": _dd,
-    "gh": _gh,
-    "patch": _patch,
-    "tar": _tar,
-    "unzip": _unzip,
-    "wget": _wget,
+# Their operands name the project's own tasks, and a task's name says what it is for.
+TASK_RUNNERS = names("bun composer gradle gradlew just make mvn mvnw npm nx pnpm rake task turbo yarn")
+TASKS: dict[Check, frozenset[str]] = {
+    "test": names("test tests spec e2e verify"),
+    "build": names("build compile assemble package"),
+    "lint": names("lint typecheck type-check check check-types clippy vet"),
 }
+PYTHON_MODULES = names("compileall coverage json.tool pip py_compile")  # Beside the table's, for `python -m`.
+SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
+CONTAINERS = names("docker docker-compose kubectl podman")
+SQL_CLIENTS = names("duckdb mariadb mysql psql sqlcmd sqlite3")
+
+_COMPOSE = "-f -p -u -e -w --file --project-name --profile --env-file --env --user --workdir"
+# The options that take a value. A verb's own entry replaces its program's.
+_VALUED = {
+    "aws": "--profile --region",
+    "bun": "-t --cwd --filter",
+    "cargo": "-C -F -j -p --bin --features --manifest-path --package --target --test",
+    "docker": f"{_COMPOSE} -H -c --context --entrypoint --name --network",
+    "docker run": f"{_COMPOSE} -v --volume --entrypoint --name --network",
+    "docker-compose": _COMPOSE,
+    "dotnet": "-c -f -v --configuration --filter --framework --logger --verbosity",
+    "gh": "-R -b -t --repo --body --title --subject",
+    "git": """
+        -C -c --git-dir --work-tree -m -b -B -F --message --file --branch --depth --origin --filter --sort --format
+        --output --reason --reference --config --jobs --type --default
+    """,
+    "git clean": "-e --exclude",
+    "git push": "-o --push-option --repo",
+    "git restore": "-s --source",
+    "glab": "-R --repo",
+    "go": "-C -o -p -count -run -tags -timeout",
+    "gradle": "-p -x --tests",
+    "gradlew": "-p -x --tests",
+    "jest": "-c -t --config --testNamePattern",
+    "just": "-d -f --justfile",
+    "kubectl": "-c -n --context --kubeconfig --namespace",
+    "make": "-C -f --directory",
+    "mvn": "-D -P -f -pl",
+    "mvnw": "-D -P -f -pl",
+    "npm": "-C -w --prefix --workspace",
+    "pnpm": "-C -F --dir --filter",
+    "poetry": "-C --directory",
+    "pytest": "-c -k -m -n -o -p -W --deselect --ignore --maxfail --rootdir --tb --timeout",
+    "tsc": "-p --project",
+    "turbo": "-F --filter",
+    "uv": "--directory --project",
+    "vitest": "-c -t --config --project --reporter",
+    "yarn": "--cwd",
+}
+
+
+def _entries(text: str) -> list[tuple[str, frozenset[str]]]:
+    """Each name, with the options of which it needs one."""
+    found = []
+    for entry in text.split(","):
+        starts = [""]
+        for word in entry.partition(" -")[0].split():
+            starts = [f"{start} {choice}".lstrip() for start in starts for choice in word.split("|")]
+        found += [(name, frozenset(word for word in entry.split() if word[0] == "-")) for name in starts]
+    return found
+
+
+_ROLES: dict[str, list[tuple[Role, frozenset[str]]]] = {}
+for _role, _text in _TABLE.items():
+    for _name, _needed in _entries(_text):
+        _ROLES.setdefault(_name, []).append((_role, _needed))
+
+TOOLS = TASK_RUNNERS | {name.partition(" ")[0] for name in _ROLES}
+TAKES_A_VERB = TASK_RUNNERS | {name for name, _ in _entries(_WITH_VERBS)}
+TAKES_A_VERB |= {name[: space.start()] for name in _ROLES for space in re.finditer(" ", name)}
+
+
+def listed_role(name: str, options: frozenset[str]) -> Role | None:
+    return next((role for role, needed in _ROLES.get(name, ()) if not needed or needed & options), None)
+
+
+def valued_options(name: str) -> frozenset[str]:
+    return names(_VALUED.get(name) or _VALUED.get(name.partition(" ")[0], ""))
+
+
+def signs_of(*roles: Role) -> str:
+    """A regular expression that finds every command of the table with one of the roles, and spares parsing the rest."""
+    listed = (name for name, entries in _ROLES.items() if any(role in roles for role, _ in entries))
+    return "|".join(r"\b" + r"\b[^;|&]*\b".join(name.split()) + r"\b" for name in listed)

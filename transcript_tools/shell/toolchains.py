@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from transcript_tools.claude_code.tools import names
+from transcript_tools.shell.commands import Command
 from transcript_tools.shell.options import Outcome, split_options
+from transcript_tools.words import names
 
 
 class _Formatter(NamedTuple):
@@ -32,39 +33,22 @@ _VALUED = names("""
     -l -c --config --line-length --select --extend-select --ignore --exclude --ext --profile --parser
     --ignore-path --log-level --target-version --edition --emit --max-warnings --rule --format --only
 """)
-_CHECKERS = names("flake8 mypy pyflakes pylint pyright shellcheck ty")
-# The verbs that change the project, and those that only report.
-MANAGERS = {
-    "bun": ("add install remove", "outdated"),
-    "cargo": ("add fmt remove", "metadata tree"),
-    "docker": ("", "images info inspect logs ps version"),
-    "go": ("fmt get", "doc list version vet"),
-    "mix": ("format", "help"),
-    "npm": ("ci i install uninstall update", "explain info list ls outdated root view why"),
-    "pip": ("", "check freeze list show"),
-    "pip3": ("", "check freeze list show"),
-    "pnpm": ("add i install remove update", "list ls outdated why"),
-    "poetry": ("add remove", "check show"),
-    "uv": ("add remove", ""),
-    "yarn": ("add install remove", "info list why"),
-}
+# The linters that rewrite no file.
+_CHECKERS = ("flake8", "go vet", "mypy", "pyflakes", "pylint", "pyright", "shellcheck", "ty")
 _ELSEWHERE = names("-g --global --location --prefix -C --dir --cwd --directory --script --manifest-path -n")
 
 
-def toolchain_effect(program: str, arguments: list[str]) -> Outcome:
+def toolchain_effect(command: Command) -> Outcome:
     """The effect of a development tool; unknown for any other program."""
-    given = {word.partition("=")[0] for word in arguments}.union(arguments)
+    program, name, role = command.program, command.name, command.role
+    given = {word.partition("=")[0] for word in command.arguments}.union(command.arguments)
     if program in _FORMATTERS:
-        return _formatter(program, arguments, given)
-    if program in _CHECKERS or (program == "tsc" and "--noEmit" in given):
-        return program, None if given & _SIDE_EFFECTS else []
-    if program in MANAGERS and arguments:
-        writes, reads = map(names, MANAGERS[program])
-        label = f"{program} {arguments[0]}"
-        if arguments[0] in reads or (arguments[0] in writes and given & _REHEARSALS):
-            return label, []
-        return label, ["."] if arguments[0] in writes and not given & _ELSEWHERE else None
-    return program, None
+        return _formatter(program, command.arguments, given)
+    if name in _CHECKERS or (program == "tsc" and role == "lint"):
+        return name, None if given & _SIDE_EFFECTS else []
+    if role == "reads" or (role in ("changes", "lint") and given & _REHEARSALS):
+        return name, []
+    return name, ["."] if role == "changes" and not given & _ELSEWHERE else None
 
 
 def _formatter(program: str, arguments: list[str], given: set[str]) -> Outcome:

@@ -10,12 +10,12 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from transcript_tools.shell.commands import REDIRECTION, Command, inline_script, unfold
+from transcript_tools.shell.effects import program_effect
 from transcript_tools.shell.grammar import ShellSyntaxError
 from transcript_tools.shell.options import Outcome
 from transcript_tools.shell.patterns import matches
-from transcript_tools.shell.programs import program_effect
 from transcript_tools.shell.syntax import HOLE, Step, locate, parse_shell
-from transcript_tools.shell.unfolding import inline_script, unfold
 from transcript_tools.shell.wrappers import split_find
 
 _DEVICE = re.compile(r"/dev/(?!shm/)|/proc/self/fd/|(?i:nul)$")
@@ -77,18 +77,17 @@ def _verdict(steps: Iterable[Step]) -> Verdict:
     return Verdict(tuple(writes), tuple(doubts))
 
 
-def _effects(step: Step) -> Iterator[Outcome]:
-    """What one of the steps of `unfold` does itself."""
-    program, *arguments = step.words or [""]
-    if not step.words:
-        yield ">", step.outputs
-    elif program == "find":
-        folders, expression, _ = split_find(arguments)
+def _effects(command: Command) -> Iterator[Outcome]:
+    """What a command does itself, apart from those that it runs."""
+    if command.program == REDIRECTION:
+        yield REDIRECTION, command.operands
+    elif command.program == "find":
+        folders, expression, _ = split_find(command.arguments)
         for before, word in pairwise(["", *expression]):
             if word == "-delete" and before not in ("-name", "-iname", "-path"):
                 yield "find -delete", [f"{folder}/{HOLE}" for folder in folders]
                 folders = []
             elif before in ("-fprint", "-fprint0", "-fprintf", "-fls"):
                 yield f"find {before}", [word]
-    elif inline_script(program, arguments) is None:
-        yield program_effect(program, arguments)
+    elif inline_script(command) is None:
+        yield program_effect(command)

@@ -1,10 +1,12 @@
 """Programs whose job is to run another: what they run, and where."""
 
+import re
 from typing import NamedTuple
 
-from transcript_tools.claude_code.tools import names
 from transcript_tools.shell.options import split_options
+from transcript_tools.shell.programs import PYTHON_MODULES, TOOLS, valued_options
 from transcript_tools.shell.syntax import HOLE
+from transcript_tools.words import names
 
 # Each with its options that take a value.
 _WRAPPERS = {
@@ -27,9 +29,16 @@ _WRAPPERS = {
     "uvx": names("-p --from --with --python"),
     "xargs": names("-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs"),
 }
-_RUNNERS = {"uv": "run", "poetry": "run", "pipenv": "run", "pnpm": "exec", "bundle": "exec"}
-_RUNNER_OPTIONS = names("-p --python --with --extra --group --project --directory --package --env-file")
-_MODULES = names("black flake8 isort json.tool mypy pip pyflakes pylint ruff")
+# Programs with the verbs that make them wrappers.
+_RUNNERS = {
+    "bun": names("x"),
+    "bundle": names("exec"),
+    "npm": names("exec"),
+    **dict.fromkeys(("pnpm", "yarn"), names("dlx exec")),
+    **dict.fromkeys(("coverage", "hatch", "pdm", "pipenv", "pipx", "poetry", "uv"), names("run")),
+}
+_RUNNER_OPTIONS = names("-p --python --with --extra --group --project --directory --package --env-file --spec")
+_VERSIONED = re.compile(r"(python|pip)[\d.]*")
 _FIND_ACTIONS = names("-exec -execdir -ok -okdir")
 
 
@@ -41,21 +50,21 @@ class Inner(NamedTuple):
 
 
 def program_name(word: str) -> str:
-    """`/usr/bin/rm` is `rm`, while `./rm` is somebody's script and keeps its path."""
-    if "/" not in word:
-        return word.removesuffix(".exe")
-    folder, _, name = word.rpartition("/")
-    system = folder in ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
-    return name if system or folder.endswith(("node_modules/.bin", "venv/bin")) else word
+    """`/usr/bin/rm` is `rm` and `python3.12` is `python`, while `./rm` is somebody's script and keeps its path."""
+    folder, _, name = word.removesuffix(".exe").rpartition("/")
+    name = versioned[1] if (versioned := _VERSIONED.fullmatch(name)) else name
+    system = folder in ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+    installed = system or folder.endswith(("node_modules/.bin", "venv/bin"))
+    tool = (name in TOOLS or name == "python") and folder.endswith(("bin", "Scripts"))
+    return name if installed or tool or name in ("gradlew", "mvnw", "manage.py") else word
 
 
 def unwrap(program: str, arguments: list[str]) -> Inner | None:
     """The command that a wrapper runs; None if `program` is no wrapper."""
-    if program in _RUNNERS and arguments[:1] == [_RUNNERS[program]]:
-        options, words = split_options(arguments[1:], _RUNNER_OPTIONS, leading=True)
-        return Inner(words, options.get("--directory"))
-    if program in ("python", "python3") and arguments[:1] == ["-m"] and _MODULES.intersection(arguments[1:2]):
-        return Inner(arguments[1:])
+    if program == "python":
+        return _module(arguments)
+    if program in _RUNNERS:
+        return _run(program, arguments)
     if program not in _WRAPPERS:
         return None
     options, words = split_options(arguments, _WRAPPERS[program], leading=True)
@@ -72,6 +81,33 @@ def unwrap(program: str, arguments: list[str]) -> Inner | None:
             return Inner([word.replace(mark, HOLE) for word in words])
         return Inner([*words, HOLE])
     return Inner(words)
+
+
+def _module(arguments: list[str]) -> Inner | None:
+    """Only known modules count as programs: `python -m test` is not the shell's `test`."""
+    words = [*arguments]
+    while words and re.fullmatch(r"-[BEIOSbdqsuv]+|-[WX].*", words[0]):
+        del words[: 2 if words[0] in ("-W", "-X") else 1]
+    if words[:1] == ["-m"] and words[1:] and (words[1] in TOOLS or words[1] in PYTHON_MODULES):
+        return Inner(words[1:])
+    return Inner(words) if words and program_name(words[0]) == "manage.py" else None
+
+
+def _run(program: str, arguments: list[str]) -> Inner | None:
+    general, words = split_options(arguments, valued_options(program), leading=True)
+    verb, *rest = words or [""]
+    if verb in _RUNNERS[program]:
+        options, words = split_options(rest, _RUNNER_OPTIONS, leading=True)
+        general |= options
+    elif program not in ("bun", "pnpm", "yarn"):
+        return None
+    else:  # These also run an installed tool by its name: `pnpm vitest`.
+        words = rest if verb == "run" else words
+        if not words or words[0] not in TOOLS or words[0] in (*_RUNNERS, "node"):
+            return None
+    return Inner(
+        words, next((general[name] for name in ("--directory", "--dir", "--cwd", "-C") if name in general), None)
+    )
 
 
 def split_find(arguments: list[str]) -> tuple[list[str], list[str], list[Inner]]:

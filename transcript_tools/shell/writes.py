@@ -1,18 +1,16 @@
-"""The files that a call writes, for any call of any thread. It needs only columns of `tool_calls`."""
+"""Which of a command's writes count, and a quick test for commands that only read."""
 
 import re
 
-from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, KNOWN_TOOLS, SHELLS, canonical_tool
 from transcript_tools.shell.git import LEAVES_FILES, READS
-from transcript_tools.shell.paths import is_inside, is_temporary, resolve_path
+from transcript_tools.shell.paths import is_inside, is_temporary
 from transcript_tools.shell.programs import READERS
-from transcript_tools.shell.toolchains import MANAGERS
-from transcript_tools.shell.verdict import Verdict, Write, judge
+from transcript_tools.shell.verdict import Verdict
 
 # Where Claude Code itself tells an agent to keep notes and plans.
 _NOTES = re.compile(r"/\.claude[^/]*/(?:agent-memory(?:-local)?|plans|projects/[^/]+/memory)(?:/|$)")
 _FOLDER_MAKERS = ("mkdir", "rmdir")
-_TREE_CHANGERS = ("git", "gh", "unzip", *MANAGERS)
+_TREE_CHANGERS = ("git", "gh", "unzip", "bun", "cargo", "go", "mix", "npm", "pnpm", "poetry", "uv", "yarn")
 
 _WORD = r"""(?:(?:[\w./~:=,+@%*?^-]|'[^']*'|"(?:[^"$`\\]|\\[^$`\n])*")+|2>&1|2>/dev/null)"""
 _GIT_WORD = r"(?:[\w./~:^]+|-\w*|--(?:oneline|stat|short|cached)|2>&1)"
@@ -20,24 +18,6 @@ _PROGRAMS, _GIT_VERBS = ("|".join(sorted(filter(str.isalnum, programs))) for pro
 _READ = rf"(?:(?:{_PROGRAMS})(?: +{_WORD})*|git (?:{_GIT_VERBS})(?: +{_GIT_WORD})*)"
 # Matches whole commands in which `judge` would find neither a write nor a doubt, and is far quicker. It is for DuckDB.
 ONLY_READS = rf"{_READ}(?: *(?:&&|\|\|?|;) *{_READ})*"
-
-
-def files_written(
-    tool: str, target: str | None, cwd: str | None, *, target_cut: bool = False, excused: tuple[str, ...] = ()
-) -> Verdict:
-    """What a call was asked to write, whatever its outcome. With `doubts`, it may have written more.
-
-    A spawn writes nothing: its agent's calls do. For `excused`, see `judge`.
-    """
-    if tool not in (*EDITORS, *SHELLS):
-        return Verdict() if canonical_tool(tool) in KNOWN_TOOLS else Verdict(doubts=(f"what {tool} does is unknown",))
-    if target is None:
-        return Verdict(doubts=("the call cannot be read",))
-    if tool in EDITORS:
-        return Verdict((Write(tool, resolve_path(target, cwd)),))
-    if tool not in BASH_SHELLS:
-        return Verdict(doubts=(f"{tool} is not parsed",))
-    return judge(target, cwd, truncated=target_cut, excused=excused)
 
 
 def without_scratch(verdict: Verdict, project: str | None) -> Verdict:
@@ -59,8 +39,3 @@ def named_files(verdict: Verdict, cwd: str | None) -> Verdict:
         else:
             named.append(write)
     return Verdict(tuple(named), tuple(doubts))
-
-
-def describe(write: Write) -> str:
-    """A remark on a quoted command that says what in it writes, and where."""
-    return "" if write.reason in EDITORS else f" (`{write.reason}` writes {write.path or 'to an unknown place'})"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from transcript_tools.audit.finding import Checked, Result, Subject, Unchecked
 from transcript_tools.audit.history import History
 from transcript_tools.claude_code.tools import EDITORS, SHELLS
+from transcript_tools.claude_code.writes import describe
 from transcript_tools.shell.paths import is_inside
-from transcript_tools.shell.writes import describe
 
 _WORKTREE = re.compile(r"(.*?)[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
 _FIX = "Give it paths relative to its working directory, and check the main checkout with `git status`."

@@ -6,7 +6,7 @@ from transcript_tools.audit.finding import Result, ToolsChange, Unchecked
 from transcript_tools.audit.history import History, Run
 from transcript_tools.claude_code.definitions.grant import Grant
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, SEARCHERS, SHELLS
-from transcript_tools.shell.writes import describe
+from transcript_tools.claude_code.writes import describe
 
 _MEMORY_FIX = "`memory` grants Write and Edit for every file. Remove it, or limit them with a PreToolUse hook."
 _SHELL_FIX = "Its shell can write. Delegate to an agent without one, or block writes with a PreToolUse hook."

@@ -10,9 +10,9 @@ from typing import Any
 from transcript_tools.audit.finding import Finding, Result
 from transcript_tools.audit.history import History
 from transcript_tools.claude_code.tools import BASH_SHELLS
+from transcript_tools.claude_code.writes import files_written
 from transcript_tools.shell.git import LEAVES_FILES
 from transcript_tools.shell.paths import is_inside, resolve_path
-from transcript_tools.shell.writes import files_written
 
 Row = dict[str, Any]
 

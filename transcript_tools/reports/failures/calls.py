@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, KNOWN_TOOLS
+from transcript_tools.claude_code.writes import files_written
 from transcript_tools.reports.failures.commands import Job, jobs_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.shell.paths import resolve_path
-from transcript_tools.shell.writes import ONLY_READS, files_written, without_scratch
+from transcript_tools.shell.writes import ONLY_READS, without_scratch
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import query
 

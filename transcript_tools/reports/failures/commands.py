@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from transcript_tools.claude_code.tools import names
 from transcript_tools.shell.grammar import ShellSyntaxError
 from transcript_tools.shell.programs import READERS
 from transcript_tools.shell.syntax import HOLE, Step, parse_shell
 from transcript_tools.shell.verdict import Verdict, judge_step
 from transcript_tools.shell.wrappers import program_name, unwrap
+from transcript_tools.words import names
 
 # What a program, or the task that it is told to run, is for. Such work matters if it is left failing.
 _PURPOSES = {

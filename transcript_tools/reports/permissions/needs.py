@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, canonical_tool, names
-from transcript_tools.shell.git import git_effect
+from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, canonical_tool
 from transcript_tools.shell.grammar import ShellSyntaxError
 from transcript_tools.shell.paths import is_inside, resolve_path
 from transcript_tools.shell.patterns import without_wrappers
 from transcript_tools.shell.syntax import Step, parse_shell
+from transcript_tools.shell.verdict import Verdict, judge_step
+from transcript_tools.words import names
 
 LONGEST = 20  # The most words or components in a rule that is suggested.
 
@@ -118,7 +119,7 @@ def places_of(target: str, cwd: str | None, anchor: str | None) -> list[tuple[st
 
 def is_read_only(words: Sequence[str]) -> bool:
     if words[0] == "git":
-        return "fetch" not in words and git_effect([*words[1:]])[1] == []
+        return "fetch" not in words and judge_step(Step([*words], [], None, "")) == Verdict()
     return words[0] in _READ_ONLY and not (words[0] == "find" and _FIND_ACTS.intersection(words))
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from transcript_tools.claude_code.tools import names
 from transcript_tools.reports.permissions.needs import LONGEST, Need, is_read_only
 from transcript_tools.shell.patterns import matches, plain
+from transcript_tools.shell.programs import SHELLS
 from transcript_tools.shell.risks import find_risks
 from transcript_tools.shell.syntax import Step
-from transcript_tools.shell.unfolding import SHELL_PROGRAMS
 from transcript_tools.shell.wrappers import program_name, unwrap
+from transcript_tools.words import names
 
 # No argument makes one of these run another program, so a `*` may follow.
 _WITH_ANY_ARGUMENTS = re.compile(
@@ -75,7 +75,7 @@ def _of_command(need: Need, risky: tuple[str, ...]) -> str | None:
         return "risky"
     if is_read_only(need.parts) and (need.whole or program != "git"):
         return "needs no rule"
-    if program in SHELL_PROGRAMS or _INTERPRETERS.fullmatch(program) or unwrap(program, arguments) is not None:
+    if program in SHELLS or _INTERPRETERS.fullmatch(program) or unwrap(program, arguments) is not None:
         return "interpreter or runner"
     if _WITH_ANY_ARGUMENTS.fullmatch(text):
         return None

@@ -7,11 +7,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from transcript_tools.claude_code.tools import EDITORS
+from transcript_tools.claude_code.writes import files_written
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, sql_file
 from transcript_tools.shell.paths import resolve_path
-from transcript_tools.shell.writes import ONLY_READS, files_written, named_files, without_scratch
+from transcript_tools.shell.writes import ONLY_READS, named_files, without_scratch
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, query, typed_rows
 from transcript_tools.words import plural
