@@ -60,6 +60,7 @@ RISKY = {
         "pnpm -r publish",
         "npm --workspace cart publish",
         "python -m twine upload dist/*",
+        "python3.12 -m twine upload dist/*",
     ],
     "a command that drops data": [
         'psql shop -c "DROP TABLE users"',

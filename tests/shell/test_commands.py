@@ -27,10 +27,11 @@ CHECKS = {
     "test": """
         .venv/bin/python -m pytest -q | tail; python manage.py test; coverage run -m pytest; npx jest; yarn vitest run
         npm test; bun run test:e2e; yarn workspace web test; node --test; go test ./...; ~/.cargo/bin/cargo nextest run
-        ./gradlew :app:testDebug; mvn -q clean verify; dotnet test; bundle exec rspec; bin/rails test; make -j 4 lint test
+        ./gradlew :app:testDebug; mvn -q clean verify; dotnet test; bundle exec rspec; bin/rails test; make -j 4 test
+        mise run test; rtk test bun test; make lint test
         docker compose exec -T app pytest; docker run --rm -v a:b img sh -c 'cd b && go test'; bash -lc 'rake spec'
     """,
-    "build": "tsc -p a; pnpm build; go build; cargo test --no-run; ./mvnw package; dotnet build; make; npm run build:test",
+    "build": "tsc; pnpm build; go build; cargo test --no-run; ./mvnw package; dotnet build; make; yarn build:test",
     "lint": "ruff check; ruff format --check; mypy a; npx tsc --noEmit; pnpm type-check; go vet; cargo clippy; rubocop",
     None: """
         ruff format; prettier --write a; pytest --collect-only; jest --version; npm install test; npm run test:watch

@@ -96,7 +96,7 @@ def test_a_write_and_its_near_miss(command, reason, paths, near_miss):
     [
         ("python script.py", "what `python` does is unknown"),
         ("./rm f", "what `./rm` does is unknown"),
-        ("npm run build", "what `npm run` does is unknown"),
+        ("npm run build", "what `npm build` does is unknown"),
         ("npm i --prefix=/tmp/x a", "what `npm i` does is unknown"),
         ("tsc", "what `tsc` does is unknown"),
         ("gh api repos/a/b -f x=1", "what `gh` does is unknown"),

@@ -81,15 +81,15 @@ class Command(NamedTuple):
         if not _NO_CHECK.isdisjoint(self.arguments) or self.arguments[-1:] == ["-h"]:
             return None
         role = (self.contained or self).role
-        return (
-            "build" if role == "test" and "--no-run" in self.options else next((c for c in CHECKS if c == role), None)
-        )
+        if role == "test" and "--no-run" in self.options:
+            return "build"
+        return next((check for check in CHECKS if check == role), None)
 
     @property
     def contained(self) -> "Command | None":
         """What `docker exec` and the like run. Its paths are not those of this machine."""
         verb = self.verb.rpartition(" ")[2]
-        if self.program not in CONTAINERS or verb not in ("exec", "run"):
+        if self.program not in CONTAINERS or verb not in ("exec", "run") or verb not in self.words:
             return None
         after = self.words[self.words.index(verb) + 1 :]
         words = split_options(after, valued_options(self.name), leading=True)[1][1:]

@@ -42,11 +42,11 @@ _LISTING = names("-l --list --contains --no-contains --merged --no-merged --poin
 
 def git_effect(git: Command) -> Outcome:
     """A label such as `git commit`, and the paths written: none if it reads, None if unknown."""
-    command = git.verb.partition(" ")[0]
+    command, *rest = split_options(git.arguments, valued_options("git"), leading=True)[1] or [""]
     label = f"git {command}".rstrip()
     if not command or (command in READS and "--output" not in git.options):
         return label, []
-    folder, targets = repository(git), _targets(command, git.words[git.words.index(command) + 1 :])
+    folder, targets = repository(git), _targets(command, rest)
     if not targets:
         return label, targets
     rooted = ("/", "~", "$", HOLE)

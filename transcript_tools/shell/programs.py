@@ -65,7 +65,7 @@ _TABLE: dict[Role, str] = {
 _WITH_VERBS = "git, gcloud, bundle, gh issue|repo|run|workflow, uv pip|tool, go mod, git stash|worktree"
 
 # Their operands name the project's own tasks, and a task's name says what it is for.
-TASK_RUNNERS = names("bun composer gradle gradlew just make mvn mvnw npm nx pnpm rake task turbo yarn")
+TASK_RUNNERS = names("bun composer gradle gradlew just make mise mvn mvnw npm nx pnpm rake task turbo yarn")
 TASKS: dict[Check, frozenset[str]] = {
     "test": names("test tests spec e2e verify"),
     "build": names("build compile assemble package"),

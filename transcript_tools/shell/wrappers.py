@@ -63,6 +63,11 @@ def unwrap(program: str, arguments: list[str]) -> Inner | None:
     """The command that a wrapper runs; None if `program` is no wrapper."""
     if program == "python":
         return _module(arguments)
+    if program == "mise" and arguments[:1] in (["exec"], ["x"]) and "--" in arguments:
+        return Inner(arguments[arguments.index("--") + 1 :])
+    if program == "rtk" and arguments:  # It shortens the output of other tools, and has commands of its own.
+        words = arguments[1:] if arguments[0] in ("err", "lint", "proxy", "test") else arguments
+        return Inner(words) if words and words[0] in (*TOOLS, "git", "grep", "ls") else None
     if program in _RUNNERS:
         return _run(program, arguments)
     if program not in _WRAPPERS:
@@ -105,9 +110,9 @@ def _run(program: str, arguments: list[str]) -> Inner | None:
         words = rest if verb == "run" else words
         if not words or words[0] not in TOOLS or words[0] in (*_RUNNERS, "node"):
             return None
-    return Inner(
-        words, next((general[name] for name in ("--directory", "--dir", "--cwd", "-C") if name in general), None)
-    )
+    if general.keys() & {"-F", "-r", "-w", "--filter", "--workspace"}:  # In the folder of a package.
+        return Inner(words, HOLE)
+    return Inner(words, next(filter(None, map(general.get, ("--directory", "--dir", "--cwd", "-C"))), None))
 
 
 def split_find(arguments: list[str]) -> tuple[list[str], list[str], list[Inner]]:
