@@ -32,9 +32,16 @@ class LocalOutput(NamedTuple):
 
 
 class Title(NamedTuple):
-    title_source: Key  # custom, ai or summary
+    title_source: Key  # custom, ai, summary or plan
     title: Label
     leaf_uuid: Key  # The last record that a summary covers.
+
+
+class Plan(NamedTuple):
+    """A plan that this call asks to have approved or, without a call, that this prompt says to carry out."""
+
+    text_digest: Digest
+    tool_use_id: Key = None
 
 
 class Compaction(NamedTuple):
@@ -177,6 +184,7 @@ KINDS: dict[type, str] = {
     Queue: "queue",
     LocalOutput: "local-output",
     Title: "title",
+    Plan: "plan",
     Compaction: "compaction",
     ModelCall: "model-call",
     Spawn: "spawn",

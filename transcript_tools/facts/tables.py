@@ -46,6 +46,7 @@ class Envelope(NamedTuple):
     branch: Name = None
     copied_from: Key = None  # The session that it says it was copied from.
     copied_uuid: Key = None
+    entrypoint: Name = None
 
 
 class Response(NamedTuple):

@@ -19,8 +19,10 @@ WHERE project IN (SELECT project_name(repository_folder(place)) FROM unnest($1::
 _OWN = "IN (SELECT session_id FROM own_sessions)"
 # What is left of a table, where its session's id does not settle that. `{}` is its FROM clause.
 _SPECIAL = {
-    "sessions": f"""SELECT * REPLACE (if(forked_from {_OWN}, forked_from, NULL) AS forked_from) {{}}
-        WHERE session_id {_OWN}""",
+    "sessions": f"""SELECT * REPLACE (
+            if(forked_from {_OWN}, forked_from, NULL) AS forked_from,
+            if(continues_session_id {_OWN}, continues_session_id, NULL) AS continues_session_id
+        ) {{}} WHERE session_id {_OWN}""",
     "definitions": """{} WHERE source IN (SELECT source FROM own_sessions)
         AND (project IS NULL OR project IN (SELECT folder FROM own_sessions))""",
     "prices": "{}",

@@ -1,10 +1,12 @@
 """A tool call: what it acts on, and what it tells another agent."""
 
+from typing import Any
+
 from xxhash import xxh3_64_intdigest
 
 from transcript_tools.claude_code.records.values import add_message, as_json, mapping, string, words_digest
 from transcript_tools.claude_code.tools import SPAWNERS
-from transcript_tools.facts.notes import Spawn
+from transcript_tools.facts.notes import Plan, Spawn
 from transcript_tools.facts.rows import At, Facts, constructor
 from transcript_tools.facts.tables import Call
 from transcript_tools.files.repair import Record
@@ -29,6 +31,20 @@ _call = constructor(Call)
 def input_text(arguments: Record) -> str:
     """A call's input as a person reads it: its values, one to a line."""
     return "\n".join([value if type(value) is str else as_json(value) for value in arguments.values()])
+
+
+def spelled(value: Any) -> str:
+    """A nested input with a line for each value. As JSON, its quotes and backslashes would be escaped."""
+    lines, rest = [], [("", value)]
+    while rest:
+        name, value = rest.pop()
+        if type(value) is dict:
+            rest += [(f"{key}: ", item) for key, item in reversed(value.items())]
+        elif type(value) is list:
+            rest += [(name, item) for item in reversed(value)]
+        else:
+            lines.append(name + input_text({name: value}))
+    return "\n".join(lines)
 
 
 def add_call(facts: Facts, at: At, part: int, block: Record, *, server_side: bool = False) -> None:
@@ -59,6 +75,10 @@ def add_call(facts: Facts, at: At, part: int, block: Record, *, server_side: boo
         add_message(facts, at, "task", string(arguments.get("message")), recipient, call_id, part)
     elif tool == "SubagentHandback":
         add_message(facts, at, "reply", string(arguments.get("message")), part=part)
+    elif tool == "StructuredOutput":
+        add_message(facts, at, "reply", spelled(arguments), part=part)
+    elif tool == "ExitPlanMode" and (plan := string(arguments.get("plan"))):
+        facts.add(at, Plan(words_digest(plan), call_id))
 
 
 def _add_spawn(facts: Facts, at: At, part: int, call_id: object, arguments: Record) -> None:

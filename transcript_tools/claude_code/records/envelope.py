@@ -121,6 +121,7 @@ def _add_record(facts: Facts, at: At, owner: Owner, record: Record, origin: str)
         branch=get("gitBranch"),
         copied_from=copied_from,
         copied_uuid=copied_uuid,
+        entrypoint=get("entrypoint"),
     )
     facts.add(at, envelope)
     if subtype == "agent_progress" and kind == "progress":

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from transcript_tools.claude_code.records.calls import input_text
+from transcript_tools.claude_code.records.calls import input_text, spelled
 from transcript_tools.claude_code.records.user import as_typed, without_context
 from transcript_tools.claude_code.records.values import content_text, mapping, objects, string
 from transcript_tools.files.repair import Record
@@ -66,7 +66,7 @@ def _said(block: Record) -> Passage | None:
     if string(block.get("type")).endswith("_tool_result"):
         return Passage("result", _server_result(block.get("content")), string(block.get("tool_use_id")) or None)
     if block.get("type") in ("tool_use", "server_tool_use", "mcp_tool_use"):
-        arguments = {name: f"{_NAME}{name}: {_spelled(value)}" for name, value in mapping(block.get("input")).items()}
+        arguments = {name: f"{_NAME}{name}: {spelled(value)}" for name, value in mapping(block.get("input")).items()}
         return Passage("call", input_text(arguments), string(block.get("id")) or None)
     kind, field = ("thinking", "thinking") if block.get("type") == "thinking" else ("reply", "text")
     return Passage(kind, text) if (text := string(block.get(field)).strip()) else None
@@ -79,20 +79,6 @@ def _server_result(content: Any) -> str:
         value for item in objects(content) or [mapping(content)] for name, value in item.items() if name in fields
     ]
     return string(content) or "\n".join(filter(None, map(string, values)))
-
-
-def _spelled(value: Any) -> str:
-    """A nested input with a line for each value. As JSON, its quotes and backslashes would be escaped."""
-    lines, rest = [], [("", value)]
-    while rest:
-        name, value = rest.pop()
-        if type(value) is dict:
-            rest += [(f"{key}: ", item) for key, item in reversed(value.items())]
-        elif type(value) is list:
-            rest += [(name, item) for item in reversed(value)]
-        else:
-            lines.append(name + input_text({name: value}))
-    return "\n".join(lines)
 
 
 def _message(kind: str | None, content: Any) -> list[Passage]:

@@ -15,7 +15,7 @@ from transcript_tools.claude_code.records.values import (
     string,
     words_digest,
 )
-from transcript_tools.facts.notes import Compaction, LocalOutput, Mode, Opening, Prompt, Queue, Team
+from transcript_tools.facts.notes import Compaction, LocalOutput, Mode, Opening, Plan, Prompt, Queue, Team, Title
 from transcript_tools.facts.rows import At, Facts
 from transcript_tools.files.repair import Record
 
@@ -24,11 +24,14 @@ _PEER_BANNER = "Another Claude session sent a message:\n"
 # How the client begins what it sends by itself, whatever `origin` says.
 _AUTOMATIC = re.compile(
     r"<(?:local-command-|bash-std(?:out|err)>|tick>|goal>|agent-message|teammate-message|scheduled-task\b"
-    r"|[a-z]+(?:-[a-z]+)*-(?:event|notification|hook)[ >])|Caveat: The messages below|" + _PEER_BANNER
+    r"|cross-session-message|[a-z]+(?:-[a-z]+)*-(?:event|notification|hook)[ >])|Caveat: The messages below|"
+    + _PEER_BANNER
 )
 _TASK_STARTED = re.compile(r'\{"task_id":".*"task_type":"')  # Some versions queue this for each background task.
 _AUTOMATIC_TURNS = ("scheduled", "task_notification", "peer")
-_CONTEXT_TAG = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder)>")
+_CONTEXT_TAG = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder|system[-_]instruction)>")
+_PASTE_TAG = re.compile(r'\n?</?pasted_content id="[^"\n]{0,64}">\n?')
+_HEADING = re.compile(r"\s*#+ +(?:Plan ?[:\u2014-] +)?(\S.*)")
 _BARE_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _TEAMMATE = re.compile(r'<teammate-message teammate_id="([^"]*)"')
 _FROM_COORDINATOR = "The coordinator sent a message while you were working:"
@@ -94,6 +97,10 @@ def read_message(facts: Facts, at: At, record: Record, marks: Record, content: A
         return "injected"
     if not text and not any(block.get("type") in ("image", "document") for block in objects(content)):
         return "injected"
+    if plan := string(marks.get("planContent")):
+        facts.add(at, Plan(words_digest(plan)))
+        if heading := _HEADING.match(plan):
+            facts.add(at, Title("plan", heading[1].strip(), None))
     kind, typed = _add_typed(facts, at, text)
     facts.add(at, Prompt(kind, typed, len(text), words_digest(typed), string(record.get("uuid")) or None))
     return "prompt" if kind == "text" else "command"
@@ -150,8 +157,8 @@ def as_typed(text: str) -> tuple[str, str]:
 
 
 def without_context(text: str) -> str:
-    """`text` without what an editor or the client put before it."""
+    """`text` without what an editor, a wrapper or the client put before it, and without the tags around a paste."""
     start = 0
     while (tag := _CONTEXT_TAG.match(text, start)) and (end := text.find(f"</{tag[1]}>", start)) >= 0:
         start = end + len(tag[1]) + 3
-    return text[start:].strip()
+    return _PASTE_TAG.sub("\n", text[start:]).strip()

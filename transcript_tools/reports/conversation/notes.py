@@ -33,6 +33,10 @@ def conversation_notes(
         )
     if about["forked_from"] and about["agent_id"] == "main":
         notes.append(f"This session is a fork. `tt show {about['forked_from'][:8]}` shows the history that it copied.")
+    if about["continues_session_id"] and about["agent_id"] == "main":
+        notes.append(
+            f"This session carries out a plan. `tt show {about['continues_session_id'][:8]}` shows how it was made."
+        )
     return notes
 
 

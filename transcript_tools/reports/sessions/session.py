@@ -11,7 +11,10 @@ from transcript_tools.store.query import Values, query
 _LISTED = 5
 _ONLY_OF_MANY = "sessions, projects, first_day, last_day, compactions, zone"
 _SESSION = """
-SELECT sessions.*, outcome, failure FROM sessions JOIN agents USING (session_id)
+SELECT
+    sessions.*, outcome, failure,
+    (SELECT arg_min(session_id, started_at) FROM sessions WHERE continues_session_id = $session) AS continued_in
+FROM sessions JOIN agents USING (session_id)
 WHERE session_id = $session AND kind = 'main'
 """
 

@@ -1,5 +1,5 @@
 -- Pairs of sessions that must be derived together, of which one is in `scope`: they share a record,
--- a response or a team.
+-- a response, a team or a plan.
 WITH
     mine AS MATERIALIZED (SELECT file_id, pos, digest FROM _facts.records WHERE session_id IN (FROM scope)),
     -- Sessions are compared by hash, which keeps these rows small.
@@ -19,6 +19,8 @@ WITH
         SELECT session_id, hash(unnest([uuid, copied_uuid])) FROM _facts.records WHERE copied_uuid IS NOT NULL
         UNION
         SELECT session_id, hash(team) FROM _facts.notes JOIN _facts.records USING (file_id, pos) WHERE team IS NOT NULL
+        UNION
+        SELECT session_id, text_digest FROM _facts.notes JOIN _facts.records USING (file_id, pos) WHERE kind = 'plan'
     ),
     shared AS (
         SELECT key, min(session_id) AS first FROM keys

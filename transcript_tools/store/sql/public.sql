@@ -7,14 +7,16 @@ CREATE OR REPLACE TABLE sessions (
     session_id VARCHAR,     -- The id that Claude Code gave it.
     project VARCHAR,        -- Its `folder`, or the name that settings.toml gives that.
     folder VARCHAR,         -- Its first working directory. A worktree in `.claude/worktrees/` or `.worktrees/` counts as its repository.
-    title VARCHAR,          -- Its latest title, else its first prompt.
-    title_source VARCHAR,   -- `custom`, `ai`, `summary` or `prompt`.
+    title VARCHAR,          -- Its latest title, else the heading of the plan that it carries out, else its first prompt or skill.
+    title_source VARCHAR,   -- `custom`, `ai`, `summary`, `plan` or `prompt`.
     git_branch VARCHAR,     -- The last branch recorded in the main thread.
     version VARCHAR,        -- The last Claude Code version that wrote to the main thread.
     source VARCHAR,         -- The label of the folder that it was read from, as in `--root LABEL=PATH`. Without one its path, or `local` for Claude Code's own.
     started_at TIMESTAMPTZ, -- The time of its first record, not counting history that it copied.
     ended_at TIMESTAMPTZ,   -- The time of its last record.
-    forked_from VARCHAR     -- The session whose history it copied.
+    forked_from VARCHAR,    -- The session whose history it copied.
+    continues_session_id VARCHAR, -- The session whose approved plan it carries out.
+    entrypoint VARCHAR      -- How it was started, where recorded: `cli`, `claude-vscode`, `sdk-cli` (`claude -p`), `sdk-py` and so on.
 );
 
 -- One thread of a session: the main one, a subagent, or Claude Code's own requests. Key: session_id, agent_id.
@@ -64,7 +66,7 @@ CREATE OR REPLACE TABLE agents (
     subtree_is_lower_bound BOOLEAN -- Whether that sum lacks something: an agent's usage, a turn's price or a final output count.
 );
 
--- Something that a person typed, also while Claude was working. Key: prompt_id.
+-- Something that a person typed, also while Claude was working, apart from `/clear`. Key: prompt_id.
 CREATE OR REPLACE TABLE prompts (
     prompt_id VARCHAR,  -- The record's uuid, or a hash where it has none.
     session_id VARCHAR, -- Its session.

@@ -28,4 +28,6 @@ CREATE TEMP TABLE new_prompts AS
 SELECT
     coalesce(prompt_id, hex(record) || '-' || seq) AS prompt_id, session_id, agent_id, thread, seq, ts,
     prompt_kind AS kind, text, chars, file_id, pos
-FROM notes WHERE kind = 'prompt' OR (kind = 'queue' AND (thread, seq) IN (SELECT (thread, seq) FROM queued_prompts));
+FROM notes WHERE (kind = 'prompt' OR (kind = 'queue' AND (thread, seq) IN (SELECT (thread, seq) FROM queued_prompts)))
+    -- It ended the session before, and is recorded in the one that it opened.
+    AND (prompt_kind, text) IS DISTINCT FROM ('command', '/clear');

@@ -113,3 +113,15 @@ LEFT JOIN (
     SELECT call, permission_mode FROM (SELECT call, thread, seq FROM pairs) AS c
     ASOF JOIN (SELECT thread, seq, permission_mode FROM notes WHERE kind = 'mode') AS m ON m.thread = c.thread AND c.seq >= m.seq
 ) USING (call);
+
+-- Approving a plan and clearing the context is recorded as a refusal. Only the session that it opens tells the two apart.
+CREATE TEMP TABLE approved_plans AS
+SELECT opening.session_id AS next_session_id, c.session_id, c.thread, c.seq, call
+FROM notes AS opening
+JOIN notes AS plan ON plan.kind = 'plan' AND plan.text_digest = opening.text_digest AND plan.ts <= opening.ts
+JOIN new_calls AS c ON (c.file_id, c.pos, c.tool_use_id) = (plan.file_id, plan.pos, plan.tool_use_id)
+WHERE opening.kind = 'plan' AND opening.tool_use_id IS NULL AND c.session_id <> opening.session_id
+QUALIFY row_number() OVER (PARTITION BY next_session_id ORDER BY opening.seq, plan.ts DESC, call) = 1;
+
+UPDATE new_calls SET outcome = 'ok', error_text = NULL, error_cause = NULL, denial_kind = NULL
+WHERE call IN (SELECT call FROM approved_plans);

@@ -13,11 +13,13 @@ WITH
             max(ts) AS ended_at,
             arg_min(cwd, seq) AS start_cwd,
             arg_max(version, seq) AS client_version,
+            arg_min(entrypoint, seq) AS entrypoint,
+            max(seq) FILTER (role IN ('prompt', 'call')) AS last_request,
             arg_max(branch, seq) FILTER (branch <> '') AS branch,
             arg_max(role, seq) FILTER (role NOT IN ('injected', 'command', 'summary', 'notification')) AS last_role,
             min(seq) FILTER (role IN ('reply', 'call', 'answer', 'api-error')) AS first_response,
             list((seq, ts)) FILTER (role = 'instruction' AND origin = 'line') AS instructions
-        FROM (SELECT file_id, pos, cwd, version, branch FROM _facts.records) JOIN lines USING (file_id, pos)
+        FROM (SELECT file_id, pos, cwd, version, branch, entrypoint FROM _facts.records) JOIN lines USING (file_id, pos)
         GROUP BY thread
     ),
     homes AS (

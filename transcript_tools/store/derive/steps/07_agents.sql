@@ -71,6 +71,11 @@ WITH
         SELECT thread, max(turn_limit) AS turn_limit, arg_max(error_cause, seq) AS last_error
         FROM notes WHERE kind = 'limit' OR (kind = 'api-error' AND NOT retried) GROUP BY thread
     ),
+    -- A thread that ends on one of these has done its work.
+    closing_calls AS (
+        SELECT hash(thread, seq) FROM new_calls
+        WHERE call IN (SELECT call FROM approved_plans) OR (tool = 'StructuredOutput' AND outcome = 'ok')
+    ),
     commands AS (
         SELECT thread_details.thread, arg_max((prompt_id, p.text), (ts, prompt_id)) AS last_command
         FROM thread_details JOIN new_prompts AS p USING (session_id)
@@ -136,6 +141,7 @@ WITH
             CASE
                 WHEN told_outcome <> 'completed' THEN told_outcome
                 WHEN last_role = 'api-error' THEN 'failed'
+                WHEN hash(thread, last_request) IN (FROM closing_calls) THEN 'completed'
                 WHEN last_role = 'interrupt' THEN 'interrupted'
                 WHEN last_role = 'limit' THEN 'max_turns'
                 WHEN told_outcome = 'completed' OR last_role = 'answer' OR agent_id = 'model-calls' THEN 'completed'

@@ -21,6 +21,7 @@ WITH
             session_id, min(started_at) AS started_at, max(ended_at) AS ended_at, min(source) AS source,
             arg_min(start_cwd, (agent_id <> 'main', started_at, agent_id)) AS cwd,
             arg_min(client_version, (agent_id <> 'main', started_at, agent_id)) AS version,
+            arg_min(entrypoint, (agent_id <> 'main', started_at, agent_id)) AS entrypoint,
             arg_min(branch, (agent_id <> 'main', started_at, agent_id)) AS branch
         FROM thread_details GROUP BY session_id
     ),
@@ -41,13 +42,16 @@ WITH
             FROM _facts.records WHERE file_id IN (SELECT DISTINCT file_id FROM stored) AND session_id IN (FROM scope)
         ) JOIN _facts.notes ON uuid = leaf_uuid WHERE title_source = 'summary'
         UNION ALL
-        SELECT session_id, 'prompt', text, -seq - if(kind = 'text', 0, 1e10::BIGINT) FROM new_prompts
-        WHERE agent_id = 'main' AND text <> ''
+        -- A command that no model answered, such as `/model`, says little of the work.
+        SELECT
+            session_id, 'prompt', text,
+            -seq - if(kind = 'text' OR (kind = 'command' AND prompt_id IN (SELECT prompt_id FROM new_turns)), 0, 1e10::BIGINT)
+        FROM new_prompts WHERE agent_id = 'main' AND text <> ''
     ),
     title AS (
         FROM titles WHERE text IS NOT NULL
         QUALIFY row_number() OVER (
-            PARTITION BY session_id ORDER BY list_position(['custom', 'ai', 'summary', 'prompt'], source), recency DESC, text
+            PARTITION BY session_id ORDER BY list_position(['custom', 'ai', 'summary', 'plan', 'prompt'], source), recency DESC, text
         ) = 1
     )
 SELECT
@@ -56,9 +60,11 @@ SELECT
     project_name(folder) AS project,
     text AS title, title.source AS title_source, branch AS git_branch,
     coalesce(own.version, inherited.version) AS version, coalesce(own.source, inherited.source) AS source,
-    coalesce(started_at, ts) AS started_at, coalesce(ended_at, ts) AS ended_at, owner AS forked_from
+    coalesce(started_at, ts) AS started_at, coalesce(ended_at, ts) AS ended_at, owner AS forked_from,
+    entrypoint, continues_session_id
 FROM (SELECT session_id FROM described WHERE kind = 'main')
-LEFT JOIN own USING (session_id) LEFT JOIN inherited USING (session_id) LEFT JOIN title USING (session_id);
+LEFT JOIN own USING (session_id) LEFT JOIN inherited USING (session_id) LEFT JOIN title USING (session_id)
+LEFT JOIN (SELECT next_session_id AS session_id, session_id AS continues_session_id FROM approved_plans) USING (session_id);
 
 INSERT INTO prompts BY NAME
 SELECT new_prompts.* EXCLUDE (thread, file_id, pos), nullif(branch, '') AS typed_on_branch
