@@ -45,3 +45,23 @@ CHECKS = {
 def test_which_commands_are_checks(kind):
     texts = CHECKS[kind].strip().replace("\n", ";").split(";")
     assert [text for text in texts if [c.check for c in checks_in(text)] != ([kind] if kind else [])] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "deciding"),
+    [
+        ("a && b 2>&1 | c", "a c"),
+        ("a | b && c", "b c"),
+        ("a; b # done", "b"),
+        ("a\nb;", "b"),
+        ("a || b", ""),
+        ("a &", ""),
+        ("(a; b) && { c; d; }", "b d"),
+        ("set -o pipefail; a | b", "a b"),
+        ("a $(b)", "a"),
+        ("for i in 1 2; do a; done", ""),
+        ("sh -c 'a && b' | c", "c"),
+    ],
+)
+def test_which_commands_decide_the_status_of_a_line(line, deciding):
+    assert [command.program for command in commands_of(line) if command.step.decides] == deciding.split()

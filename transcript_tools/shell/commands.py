@@ -27,7 +27,8 @@ from transcript_tools.words import names
 REDIRECTION = ">"
 
 _MAX_WRAPPERS = 8
-_WORD = re.compile(r"[\w.-]+")
+_WORDS_ONLY = re.sub(rb"[^\w.-]", b" ", bytes(range(256)))  # A table that turns all else into spaces.
+_MAY_CHECK = TOOLS | CONTAINERS
 # With these, a check runs nothing or never ends.
 _NO_CHECK = names("""
     --help --version --dry-run --collect-only --co --fixtures --list --list-tests --listTests -list --init --showConfig
@@ -106,9 +107,9 @@ def commands_of(text: str, cwd: str | None = None) -> tuple[Command, ...]:
 
 def checks_in(text: str) -> tuple[Command, ...]:
     """The commands that run tests, a build or a linter. A text that names no such tool is not parsed."""
-    if TOOLS.isdisjoint(word.removesuffix(".exe") for word in _WORD.findall(text)):
+    if TOOLS.isdisjoint(text.encode(errors="replace").translate(_WORDS_ONLY).decode().replace(".exe", "").split()):
         return ()
-    return tuple(command for command in commands_of(text) if command.check)
+    return tuple(command for command in commands_of(text) if command.program in _MAY_CHECK and command.check)
 
 
 def unfold(step: Step, depth: int = 0) -> Iterator[Command | str]:
@@ -121,14 +122,18 @@ def unfold(step: Step, depth: int = 0) -> Iterator[Command | str]:
         yield Command(REDIRECTION, "", {}, step.outputs, [REDIRECTION, *step.outputs], step.cwd, step)
 
 
-def unfold_script(text: str, cwd: str | None, depth: int = 0, *, conditional: bool = False) -> Iterator[Command | str]:
+def unfold_script(text: str, cwd: str | None, depth: int = 0, *, outer: Step | None = None) -> Iterator[Command | str]:
     try:
         steps = parse_shell(text, cwd)
     except ShellSyntaxError as error:
         yield str(error)
         return
     for step in steps:
-        yield from unfold(step._replace(conditional=True) if conditional else step, depth)
+        if outer:
+            step = step._replace(
+                conditional=step.conditional or outer.conditional, decides=step.decides and outer.decides
+            )
+        yield from unfold(step, depth)
 
 
 def inline_script(command: Command) -> str | None:
@@ -160,7 +165,7 @@ def _commands(words: list[str], cwd: str | None, step: Step, depth: int) -> Iter
         if program == "find":
             inners = split_find(command.arguments)[2]
         elif script := inline_script(command):
-            yield from unfold_script(script, cwd, depth + 1, conditional=step.conditional)
+            yield from unfold_script(script, cwd, depth + 1, outer=step)
     for inner in inners:
         yield from _commands(inner.words, locate(inner.folder, cwd) if inner.folder else cwd, step, depth + 1)
 

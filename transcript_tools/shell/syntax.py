@@ -29,6 +29,7 @@ _QUOTED_ESCAPE = re.compile(r'\\([$`"\\])')
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 _SUBSHELLS = frozenset({"subshell", "command_substitution", "process_substitution"})
 _BRANCHES = frozenset({"if_statement", "case_statement", "while_statement", "for_statement"})
+_UNHEARD = _BRANCHES | {"command_substitution", "process_substitution", "negated_command"}
 
 
 class Step(NamedTuple):
@@ -37,6 +38,7 @@ class Step(NamedTuple):
     `words` is empty for the redirection of a group, as in `{ a; b; } > file`. `inputs` are the files behind
     its `<`, and `piped` says that it stands behind a `|`. `conditional` says that it stands behind a `||` or a
     `test … &&`, or in an `if`, a `case` or a `while`. `document` is the text of its heredoc or behind its `<<<`.
+    `decides` says that the whole line succeeds only if it does, which is not so in `a | tail` or `a; b`.
     """
 
     words: list[str]
@@ -47,6 +49,7 @@ class Step(NamedTuple):
     piped: bool = False
     conditional: bool = False
     document: str = ""
+    decides: bool = False
 
 
 def parse_shell(command: str, cwd: str | None = None) -> list[Step]:
@@ -78,6 +81,7 @@ class _Walk:
         self.in_pipeline: set[int] = set()  # These run in subshells, where a `cd` has no lasting effect.
         self.pipe_ends: set[int] = set()  # Where the commands behind a `|` start.
         self.branches: list[range] = []  # The bytes of what may be skipped.
+        self.unheard: list[range] = []  # The bytes of what can fail without failing the whole line.
         self.functions: set[str] = set()
         self.folders: list[str | None] = []  # The stack of `pushd`.
         self.steps: list[Step] = []
@@ -94,6 +98,7 @@ class _Walk:
     def run(self, root: Node) -> list[Step]:
         pending = self.pending
         pending += root.named_children[::-1]
+        self.sequence(root)
         while pending:
             node = pending.pop()
             if isinstance(node, _Restore):
@@ -110,6 +115,24 @@ class _Walk:
             else:
                 self.compound(node, kind, redirects)
         return self.steps
+
+    def sequence(self, node: Node) -> None:
+        """Only the last statement gives its status, unless it is sent to the background."""
+        parts = [child for child in node.children if child.type not in ("comment", ";", ")", "}")]
+        if len(parts) > 1:
+            self.unheard.append(range(node.start_byte, parts[-1].start_byte))
+
+    def lose_status(self, node: Node, kind: str, children: list[Node]) -> None:
+        if kind == "pipeline" and b"pipefail" not in self.source:
+            first = children[0]
+            # The grammar takes `a && b 2>&1 | c` for `(a && b) 2>&1 | c`.
+            while first.type in ("redirected_statement", "list"):
+                first = first.named_children[-1 if first.type == "list" else 0]
+            self.unheard.append(range(first.start_byte, children[-1].start_byte))
+        elif kind in ("subshell", "compound_statement"):
+            self.sequence(node)
+        elif kind in _UNHEARD or (kind == "list" and node.children[1].type == "||"):
+            self.unheard.append(range(node.start_byte, node.end_byte))
 
     def redirected(self, node: Node, inherited: Sequence[Node]) -> None:
         body, *redirects = node.named_children
@@ -136,6 +159,7 @@ class _Walk:
             appends = node.children[1].type == "+="
             self.variables[self.text(children[0])] = HOLE if appends or len(value) > _MAX_VALUE else value
             return
+        self.lose_status(node, kind, children)
         if kind in _SUBSHELLS or kind in _BRANCHES:
             self.pending.append(_Restore(self.cwd, kind in _SUBSHELLS))
         if kind in _BRANCHES and kind != "for_statement":
@@ -175,7 +199,9 @@ class _Walk:
         start = node.start_byte
         conditional = any(start in branch for branch in self.branches) if self.branches else False
         piped = start in self.pipe_ends
-        self.steps.append(Step(words, outputs, self.cwd, self.text(node), inputs, piped, conditional, document))
+        decides = not any(start in part for part in self.unheard)
+        step = Step(words, outputs, self.cwd, self.text(node), inputs, piped, conditional, document, decides)
+        self.steps.append(step)
         program, *arguments = (words[1:] if words[:1] in (["builtin"], ["command"]) else words) or [""]
         if program in ("cd", "pushd", "popd") and node.id not in self.in_pipeline:
             self.change_folder(program, arguments)
