@@ -40,6 +40,20 @@ def test_a_hook_run_that_is_recorded_twice_counts_once(history):
     ]
 
 
+def test_a_stop_hook_that_sends_claude_back_has_not_failed_and_one_that_times_out_has(history):
+    main = history.session()
+    infos = [{"command": "${CLAUDE_PLUGIN_ROOT}/gate.sh"}, {"command": "Is it done?", "promptText": "Is it done?"}]
+    for error in ("[/plugins/a/gate.sh]: Add a test.", "Not yet.", "Failed with non-blocking status code: no file"):
+        main.add("system", subtype="stop_hook_summary", hookInfos=infos, hookErrors=[error])
+    hook(main, "hook_cancelled", "PostToolUse", command="slow", timedOut=True)
+    assert history.query("SELECT hook_type, outcome, error_text FROM hook_runs ORDER BY seq, command") == [
+        *[("command", "blocked", "Add a test."), ("prompt", "ok", None)],
+        *[("command", None, None), ("prompt", None, None)],
+        *[("command", None, "no file"), ("prompt", None, "no file")],
+        ("command", "error", "Timed out"),
+    ]
+
+
 def test_api_errors_and_why_a_session_failed(history):
     main = history.session()
     main.prompt()
@@ -137,7 +151,15 @@ def test_the_skills_and_servers_that_were_offered(history):
         ("a.ts:1:2 \x1b]8;;https://a.test\x1b\\lint/unused\x1b]8;;\x1b\\", "a.ts:1:2 lint/unused"),
         ("╭──╮\n│ hooks v1 │\n⠙\x1b[1G\x1b[0KIgnored:\nlib\nhint: Use -f\nhint: Or not\nDone", "Ignored: lib"),
         ("╭──╮\n│ hooks v1 │\nlint\nNo linter found", "No linter found"),
-        ("===== tests start =====\nplugins: none\n===== 5 deselected =====", "5 deselected"),
+        ("Exit code 5\n===== tests start =====\nplugins: none\n===== 5 deselected =====", "Exit code 5"),
+        ("error: expected by a test\n(fail) cart > adds tax\n 1 fail", "(fail) cart > adds tax"),
+        ("error: expected by a test\n 0 fail\nRan 9 tests\nfatal: cannot sign", "fatal: cannot sign"),
+        ("error: expected\n\n... [9000 characters truncated] ...\n\nerror: no module", "error: no module"),
+        ("[lint] $ vet\n[lint] a.go:6:2: unused\n[lint] ERROR task failed", "a.go:6:2: unused"),
+        (
+            f'a.ts:1:2 lint/x {"━" * 30}\n\n  × Unused.\nerror: script "lint" exited with code 1',
+            "a.ts:1:2 lint/x: Unused.",
+        ),
         ("check ━━━━━━\n\n  × No files to check.\n\nChecked 0 files.", "× No files to check."),
         ("Rebasing (1/2)\rerror: could not apply", "error: could not apply"),
         ("WARN pre-release\nerror[call-non-callable]: No", "error[call-non-callable]: No"),

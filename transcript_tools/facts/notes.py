@@ -172,6 +172,48 @@ class PullRequest(NamedTuple):
     number: Count
 
 
+class Check(NamedTuple):
+    """A call's command runs this kind of check."""
+
+    tool_use_id: Key
+    check_kind: Key  # test, build or lint
+    shows_status: Flag  # If the call succeeds, the check did.
+    sets_status: Flag  # If the call fails, a check did.
+    shows_output: Flag  # If the check printed anything, the result has some of it.
+
+
+class Summary(NamedTuple):
+    """What the output of a call, or of a command in the background, says of a check."""
+
+    tool_use_id: Key
+    task_id: Key
+    signs: Key  # Those of `summaries.SIGNS` and `silent`, with spaces between.
+    failed_tests: Count
+
+
+class Commit(NamedTuple):
+    """Git's answer in such output."""
+
+    tool_use_id: Key
+    task_id: Key
+    sha: Key
+    branch: Name
+
+
+class Background(NamedTuple):
+    """A call's command goes on in the background."""
+
+    tool_use_id: Key
+    task_id: Key
+
+
+class Exit(NamedTuple):
+    """A command in the background has ended."""
+
+    task_id: Key
+    exit_code: Count
+
+
 class Listing(NamedTuple):
     """What the client put into the context for the model to choose from."""
 
@@ -201,5 +243,10 @@ KINDS: dict[type, str] = {
     Mode: "mode",
     ApiError: "api-error",
     PullRequest: "pull-request",
+    Check: "check",
+    Summary: "summary",
+    Commit: "commit",
+    Background: "background",
+    Exit: "exit",
     Listing: "listing",
 }

@@ -19,6 +19,14 @@ class Scanned(NamedTuple):
     text: Words
 
 
+class Output(NamedTuple):
+    """What a command may have printed. It is read, and not stored."""
+
+    tool_use_id: Key
+    task_id: Key
+    text: Words
+
+
 class Facts:
     """`cells` has a list for each class of fact, with its rows end to end, so that a slice of it is a column.
 

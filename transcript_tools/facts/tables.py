@@ -120,6 +120,7 @@ class HookRun(NamedTuple):
     duration_ms: Count = None
     error_text: Excerpt = None
     tool_use_id: Key = None
+    hook_type: Key = None  # Only `prompt`. The others show in the command.
 
 
 OWN_TABLES: dict[str, type] = {

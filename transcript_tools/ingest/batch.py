@@ -9,6 +9,7 @@ import polars as pl
 
 from transcript_tools.claude_code.layout import Owner, identify, is_record, is_sidecar
 from transcript_tools.claude_code.records.envelope import add_records, add_sidecar
+from transcript_tools.claude_code.records.output import add_readings
 from transcript_tools.facts.frames import to_frames
 from transcript_tools.facts.rows import Facts, Row
 from transcript_tools.files.lines import Lines
@@ -78,6 +79,7 @@ class _Gathered:
         return {name: pl.concat([part[name] for part in self._parts]) for name in self._parts[0]}
 
     def _convert(self) -> None:
+        add_readings(self.facts)
         self._parts.append(to_frames(self.facts))
         self.problems += self.facts.problems
         self.facts, self._expanded = Facts(), 0

@@ -1,6 +1,9 @@
 """Picks the line that says why, from the text of an error or a refusal."""
 
 import re
+from functools import cache
+
+from transcript_tools.claude_code.records.summaries import SIGNS, TASK_PREFIX, line_pattern
 
 # The client's boilerplate, up to the reason that a person, a hook or auto mode gave.
 _BEFORE_REASON = re.compile(
@@ -15,21 +18,33 @@ _EXIT_CODE = re.compile(r"(?:Error: )?(Exit code \d+)\s*")
 _TRACEBACK = "Traceback (most recent call last):"
 _WORDED = re.compile(r"^[^\w\n]*\w.*", re.MULTILINE)
 _UNINDENTED = re.compile(r"^\S.*", re.MULTILINE)
-# How programs begin the line that states a failure, the surest signs first.
-_SIGNS = [
-    re.compile(pattern, re.MULTILINE)
-    for pattern in (
-        r"^[ \t]*(?:E +|\*\* \(|\[)?[\w.]{0,80}(?:Error|Exception)\)?[: ].*"
-        r"|^(?i:error|fatal|panic)(?:\[[\w-]+\])?:.*",
-        r"^.{0,200}?(?:(?::| -) (?i:error)\b|: command not found|: No such file or directory|: Permission denied).*",
-        r"^[ \t]*(?:FAILED|FAIL|--- FAIL:|ERROR|npm (?:ERR!|error)) .*",
-        r"^[ \t]{0,8}\d+\) \w.*|^[\w./-]{1,200}:\d+:\d+:? (?!(?i:warning|note)).*",
-        r"^[ \t]{0,8}[×✖✗❌] \w.*|^(?:.*:\n)?(?!hint: )\w.*(?=\nhint: )",  # Git's hints follow its message.
-    )
-]
-# A title in a frame or between rules, or the header of curl's progress.
-_BANNER = re.compile(r"[│┃║].*[│┃║]$|.*[=─━═-]{5}$|% Total ")
-_FRAME = "│┃║=─━═- "
+_TASK_PREFIX = re.compile(rf"^(?!\[[A-Z]+\])(?:{TASK_PREFIX})", re.MULTILINE)
+# What a task runner or the client adds after a failure.
+_NO_CAUSE = (
+    r"(?m)^(?:error: script \S+ exited|ERROR task failed|\W*ELIFECYCLE|npm \S+ (?:code|Lifecycle)|Shell cwd was ).*"
+)
+# How programs write the line that states a failure, the surest signs first. Tests that pass log errors too, so
+# a runner's word on one that failed goes before those.
+_SIGNS = (
+    r"^E +[\w.]{0,80}(?:Error|Exception)\b.*",
+    r"^[ \t]*(?:--- FAIL:|\(fail\)|FAILED(?= \S+::)|FAIL(?= +\S+ >)|●(?! Console)|not ok \d|Failed(?= \S+ \[)) .*"
+    r"|^test \S+ \.\.\. FAILED|^rspec \./.*|^Command timed out .*|^CONFLICT \(.*| ! \[(?:remote )?rejected\] .*",
+    r"^.*━{20}\n\n +× .*",  # Biome names the place above its message.
+    r"^[ \t]*(?:E +|\*\* \(|\[)?[\w.]{0,80}(?:Error|Exception)\)?[: ].*|^(?i:error|fatal|panic)(?:\[[\w-]+\])?:.*",
+    r"^.{0,200}?(?:(?::| -|:\d+) (?i:error)\b(?!s| *[{),=])|: command not found|: No such file or directory"
+    r"|: Permission denied|: no matches found).*",
+    r"^[ \t]{0,8}\d+\) \w.*|^(?:vet\S*: )?[\w./\\:-]{1,200}:\d+:\d+:? (?!(?i:warning|note)).*",
+    r"^[ \t]*(?:FAILED|FAIL|\[?ERROR\]?|npm (?:ERR!|error))[ \t].*|ERR_[A-Z_]+\W+\w.*",
+    r"^[ \t]{0,8}(?:[×✖✗❌]|⚠️?) +\w.*|^(?:.*:\n)?(?!hint: )\w.*(?=\nhint: )",  # Git's hints follow its message.
+)
+_COMPLAINT = (
+    r"(?im)^.{0,200}?(?<![\w/.\"'-])(?<!\b0 )(?:fail(?:ed)?|cannot|can't|could not|unable to|not found|invalid"
+    r"|illegal|unknown|denied|refused|no such|no \w+(?: \w+)? found"
+    r"|is a directory|does not (?:exist|contain))\b(?![\w/.-]\w).*"
+)
+_SURE_SIGNS = 3
+_CUT = " characters truncated] ..."
+_SHORT_LINES = 3
 _LINE_START = re.compile(r"\r\n?|\x1b\[1?G")  # A progress line ends in a move to the first column.
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")  # Colours, moves and links.
 _SEARCHED_CHARS = 40_000  # The client cuts a command's output at 30,000.
@@ -44,13 +59,33 @@ def cause_of(error: str, *, from_program: bool = False) -> str:
         return "Rejected, with no reason given"
     status = _EXIT_CODE.match(text)
     output = text[status.end() :] if status else text
-    signs = (found[0] for sign in _SIGNS if from_program and (found := sign.search(output, 0, _SEARCHED_CHARS)))
-    line = _after_traceback(output) or next(signs, "").strip().replace("\n", " ")
-    if not line:
-        line = _first_line(output)
-        if from_program and _BANNER.match(line):  # A program that opens with a title ends with its verdict.
-            line = _WORDED.findall(output)[-1].strip(_FRAME)
+    line = _stated_cause(output[-_SEARCHED_CHARS:]) if from_program else ""
+    if not line and not (from_program and status):
+        line = _after_traceback(output) or _first_line(output)
     return ": ".join(filter(None, [status and status[1], line]))
+
+
+def _stated_cause(output: str) -> str:
+    """The line of a program's output that says what went wrong. Where none does, it is better to name none."""
+    output = re.sub(_NO_CAUSE, "", _TASK_PREFIX.sub("", output))
+    if not re.search(_summary("test_failed"), output):  # The log of tests that passed holds no cause.
+        output = re.split(_summary("test_passed"), output)[-1]
+    lines = list(dict.fromkeys(line.strip() for line in _WORDED.findall(output)))  # Some versions repeat it all.
+    for rank, sign in enumerate(_SIGNS):
+        if rank == _SURE_SIGNS:
+            output = output.rpartition(_CUT)[2]  # What came before a long stretch of output did not end it.
+            if raised := _after_traceback(output):
+                return raised
+        if found := re.compile(sign, re.MULTILINE).search(output):
+            placed = re.sub(r" *━+\s+× ", ": ", found[0])
+            return placed.strip(": ") if placed != found[0] else _first_line(output[found.start() :])
+    complaints = re.findall(_COMPLAINT, "\n".join(lines if len(lines) <= _SHORT_LINES else lines[:1] + lines[-8:]))
+    return str(complaints[0]) if complaints else _first_line(output) if len(lines) == 1 else ""
+
+
+@cache
+def _summary(sign: str) -> str:
+    return line_pattern(*SIGNS[sign])
 
 
 def _after_traceback(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from textwrap import dedent
 
 from transcript_tools.claude_code.records.causes import cause_of
+from transcript_tools.claude_code.records.commands import add_exit, add_fetched_output
 from transcript_tools.claude_code.records.values import add_message, between, content_text, mapping, string
 from transcript_tools.facts.notes import End, Figures, Launch, Link
 from transcript_tools.facts.rows import At, Facts
@@ -81,6 +82,7 @@ def add_notifications(facts: Facts, at: At, text: str, origin: Record, *, delive
         if not (agent := fields.get("task-id") or fields.get("agent-id")):
             continue
         summary = fields.get("summary", "")
+        add_exit(facts, at, agent, summary)
         limit = _turn_limit(summary)
         if len(notifications) == 1:
             limit = mapping(origin.get("turnLimit")).get("turns") or limit
@@ -103,6 +105,7 @@ def add_handback(facts: Facts, at: At, text: str, origin: Record) -> None:
 
 def _add_fetched(facts: Facts, at: At, text: str, details: Record) -> None:
     """The result of TaskOutput, or of the AgentOutputTool before it. A task that is still running says nothing."""
+    add_fetched_output(facts, at, text)
     if "agents" in details:
         tasks = [mapping(task) | {"task_id": agent} for agent, task in mapping(details["agents"]).items()]
     elif "task" in details:

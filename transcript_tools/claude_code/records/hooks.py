@@ -19,6 +19,7 @@ _NOTICE = re.compile(  # As 1.0 wrote it, with the event in bold.
     r"(?:\x1b\[1m)?(\w+)\S* \[(.{1,2000}?)\] (completed successfully|failed|cancelled)(?:[^:\n]*: ?(.*))?", re.DOTALL
 )
 _NOTICE_OUTCOMES = {"completed successfully": "ok", "failed": "error", "cancelled": "cancelled"}
+_FAILED = re.compile(r"Failed (?:with non-blocking|to run)|JSON validation failed|Error executing|Exit code \d|HTTP \d")
 _COMMAND = re.compile(r"\[(.{1,2000}?)\]: (.*)", re.DOTALL)
 
 
@@ -32,26 +33,41 @@ def add_hook_attachment(facts: Facts, at: At, attachment: Record) -> None:
         blocking = mapping(get("blockingError"))
         text = string(blocking.get("blockingError", get("blockingError"))) or string(get("stderr") or get("content"))
         command, error = _split(text) if outcome in ("error", "blocked") else (None, None)
+        if outcome == "cancelled" and get("timedOut") is True:
+            outcome, error = "error", "Timed out"
         command = get("command") or blocking.get("command") or command
-        facts.add(at, HookRun(0, "own", event, command, outcome, get("durationMs"), error, call_id))
+        facts.add(
+            at, HookRun(0, "own", event, command, outcome, get("durationMs"), error, call_id, _type_of(attachment))
+        )
 
 
 def add_stop_hooks(facts: Facts, at: At, summary: Record) -> None:
-    """A summary lists the hooks and their errors apart. Where it is open which failed, none has an outcome."""
+    """A summary lists the hooks and what they said apart. Where it is open which one spoke, none has an outcome."""
     hooks, listed = objects(summary.get("hookInfos")), summary.get("hookErrors")
-    errors = [_split(string(error)) for error in listed] if type(listed) is list else []
-    if len(errors) == len(hooks):
-        errors = [(command or hook.get("command"), text) for (command, text), hook in zip(errors, hooks, strict=True)]
+    said = [string(text) for text in listed] if type(listed) is list else []
     event = "SubagentStop" if summary.get("isSidechain") is True else "Stop"
+    commands = [string(hook.get("command")) for hook in hooks]
+    speakers: list[int | None] = [*range(len(said))] if len(said) == len(hooks) else [None] * len(said)
+    own = {_speaker(text, commands, speaker): text for text, speaker in zip(said, speakers, strict=True)}
     for part, hook in enumerate(hooks):
-        own = [text for command, text in errors if command == hook.get("command")]
-        outcome = "ok" if all(command for command, _ in errors) else None
-        if own:
-            outcome = "blocked" if summary.get("preventedContinuation") is True else "error"
-        error, call_id = own[0] if own else None, summary.get("toolUseID")
-        facts.add(
-            at, HookRun(part, "summary", event, hook.get("command"), outcome, hook.get("durationMs"), error, call_id)
-        )
+        text = own.get(part, own.get(None))
+        outcome, error = "ok", None
+        if text is not None and _FAILED.match(text):
+            outcome, error = "error" if part in own else None, _split(text)[1]
+        elif text is not None:  # It sent Claude back to work, and this is its reason.
+            outcome, error = ("blocked", _split(text)[1]) if part in own else (None, None)
+        run = HookRun(part, "summary", event, hook.get("command"), outcome, hook.get("durationMs"), error)
+        facts.add(at, run._replace(tool_use_id=summary.get("toolUseID"), hook_type=_type_of(hook)))
+
+
+def _speaker(text: str, commands: list[str], otherwise: int | None) -> int | None:
+    """Which of `commands` a text begins with. There a plugin's root is a path, and in the list a variable."""
+    if named := _split(text)[0]:
+        for part, command in enumerate(commands):
+            before, variable, after = command.partition("${CLAUDE_PLUGIN_ROOT}")
+            if named == command or (variable and named.startswith(before) and named.endswith(after)):
+                return part
+    return otherwise
 
 
 def add_hook_notice(facts: Facts, at: At, record: Record) -> None:
@@ -65,6 +81,10 @@ def add_hook_notice(facts: Facts, at: At, record: Record) -> None:
 def add_blocking_hook(facts: Facts, at: At, call_id: object, text: str) -> None:
     command, error = _split(text.partition("hook error: ")[2] or text)
     facts.add(at, HookRun(0, "result", "PreToolUse", command, "blocked", None, error, call_id))
+
+
+def _type_of(hook: Record) -> str | None:
+    return "prompt" if "promptText" in hook else None
 
 
 def _split(error: str) -> tuple[str | None, str | None]:

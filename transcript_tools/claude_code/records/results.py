@@ -5,6 +5,7 @@ import re
 import orjson
 
 from transcript_tools.claude_code.records.causes import cause_of
+from transcript_tools.claude_code.records.commands import add_output
 from transcript_tools.claude_code.records.delegation import add_delegation
 from transcript_tools.claude_code.records.hooks import add_blocking_hook
 from transcript_tools.claude_code.records.values import content_text, mapping, string
@@ -28,6 +29,7 @@ _DENIED = re.compile(
 )
 _STRUCTURED_REJECTION = ("User rejected tool use", "Error: The user doesn't want")
 _PLAN_APPROVED = ("User has approved your plan", "User has approved exiting plan mode")
+_FILE_LINE = re.compile(r" *\d+[→\t]")  # As Read numbers them.
 _OPENING_CHARS = 1000
 _result = constructor(Result)
 
@@ -63,7 +65,11 @@ def add_result(facts: Facts, at: At, record: Record, block: Record) -> None:
         add_blocking_hook(facts, at, call_id, error or "")
     if text.startswith(_PLAN_APPROVED):  # The mode that was chosen with it is recorded only later.
         facts.add(at, Mode(None))
-    add_delegation(facts, at, call_id, text, details)
+    # The tool is not known here. Subagents' results and failures have no details to tell it by.
+    if "stdout" in details or not (details or _FILE_LINE.match(text)):
+        add_output(facts, at, call_id, text, details)
+    if "stdout" not in details:
+        add_delegation(facts, at, call_id, text, details)
 
 
 def add_server_result(facts: Facts, at: At, block: Record) -> None:

@@ -137,7 +137,7 @@ CREATE OR REPLACE TABLE tool_calls (
     run_ms BIGINT,         -- The part of that in which the tool ran, where it times itself: WebFetch, WebSearch and Glob.
     result_chars INTEGER,  -- The length of the result's text.
     is_error BOOLEAN,      -- As recorded. NULL without a result.
-    outcome VARCHAR,       -- `ok`, `error`, `denied`, `blocked` (by a hook), `interrupted` or `pending`.
+    outcome VARCHAR,       -- `ok`, `error`, `denied`, `blocked` (by a hook), `interrupted` or `pending`. A command that failed later, in the background, has `error`.
     error_text VARCHAR,    -- The first 500 characters of a failed call's result, with secrets masked.
     error_cause VARCHAR,   -- The line of that result which says why, or the reason that was given for a refusal.
     permission_mode VARCHAR, -- The last mode recorded in its thread, else the one under which its agent was started. Approving a plan changes it to an unknown one.
@@ -154,8 +154,9 @@ CREATE OR REPLACE TABLE hook_runs (
     event VARCHAR,       -- Such as `PreToolUse` or `Stop`.
     command VARCHAR,     -- Its first 500 characters, with secrets masked.
     duration_ms BIGINT,  -- How long it took, where recorded.
-    outcome VARCHAR,     -- `ok`, `error`, `blocked` or `cancelled`. NULL where one of several hooks failed, and it is not known which.
+    outcome VARCHAR,     -- `ok`, `error` (also a timeout), `blocked` (also a Stop hook that sent Claude back to work) or `cancelled`. NULL where one of several hooks failed or blocked, and it is not known which.
     error_text VARCHAR,  -- The first 500 characters of its error, with secrets masked.
+    hook_type VARCHAR,   -- `command`, `prompt`, `http` or `callback`.
     tool_use_id VARCHAR  -- The call that it ran for, or an id that the hooks of one event share.
 );
 
@@ -169,6 +170,29 @@ CREATE OR REPLACE TABLE api_errors (
     kind VARCHAR,       -- Such as `rate_limit`, `overloaded`, `invalid_request` or `connection`.
     retried BOOLEAN,    -- False if Claude Code gave up.
     error_cause VARCHAR -- The error's message, with secrets masked.
+);
+
+-- A run of tests, a build or a linter. Key: session_id, agent_id, seq, tool_use_id, kind.
+CREATE OR REPLACE TABLE checks (
+    session_id VARCHAR,  -- Its session.
+    agent_id VARCHAR,    -- The agent that ran it.
+    seq INTEGER,         -- Its call's order in the thread.
+    ts TIMESTAMPTZ,      -- When that call was recorded.
+    tool_use_id VARCHAR, -- That call.
+    kind VARCHAR,        -- `test`, `build` or `lint`, which includes type checks.
+    passed BOOLEAN,      -- From the runner's summary, or from an exit status that no pipe hides. NULL if the transcript cannot tell.
+    failed_tests INTEGER -- How many tests failed, where the summary counts them.
+);
+
+-- A commit that git reported to an agent. Key: session_id, sha.
+CREATE OR REPLACE TABLE commits (
+    session_id VARCHAR,  -- Its session.
+    agent_id VARCHAR,    -- The agent that made it.
+    seq INTEGER,         -- Its call's order in the thread.
+    ts TIMESTAMPTZ,      -- When git's answer was recorded.
+    tool_use_id VARCHAR, -- That call.
+    sha VARCHAR,         -- As short as git printed it.
+    branch VARCHAR       -- NULL on a detached HEAD, as during a rebase.
 );
 
 -- A pull request that a session was linked to. Key: session_id, repository, number.

@@ -114,6 +114,16 @@ LEFT JOIN (
     ASOF JOIN (SELECT thread, seq, permission_mode FROM notes WHERE kind = 'mode') AS m ON m.thread = c.thread AND c.seq >= m.seq
 ) USING (call);
 
+-- A command in the background fails long after its result. From 128 on, a status says that a signal stopped it.
+CREATE TEMP TABLE background_calls AS
+SELECT session_id, thread, tool_use_id, task_id, exit_code
+FROM (SELECT DISTINCT session_id, thread, tool_use_id, task_id FROM notes WHERE kind = 'background')
+LEFT JOIN (SELECT session_id, task_id, max(exit_code) AS exit_code FROM notes WHERE kind = 'exit' GROUP BY ALL) USING (session_id, task_id);
+
+UPDATE new_calls AS c SET outcome = 'error', error_cause = 'Exit code ' || exit_code || ', in the background'
+FROM background_calls AS b
+WHERE (b.thread, b.tool_use_id) = (c.thread, c.tool_use_id) AND exit_code BETWEEN 1 AND 127 AND is_shell(tool);
+
 -- Approving a plan and clearing the context is recorded as a refusal. Only the session that it opens tells the two apart.
 CREATE TEMP TABLE approved_plans AS
 SELECT opening.session_id AS next_session_id, c.session_id, c.thread, c.seq, call

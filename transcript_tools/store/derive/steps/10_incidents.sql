@@ -9,7 +9,10 @@ WITH runs AS (
             - (evidence = 'summary')::INTEGER AS summaries_before
     FROM _facts.hook_runs JOIN lines USING (file_id, pos) JOIN threads USING (thread) WHERE origin = 'line'
 )
-SELECT session_id, agent_id, seq, ts, event, command, duration_ms, outcome, error_text, tool_use_id FROM runs
+SELECT
+    session_id, agent_id, seq, ts, event, command, duration_ms, outcome, error_text, tool_use_id,
+    coalesce(hook_type, CASE WHEN command = 'callback' THEN 'callback' WHEN command ~ 'https?://.*' THEN 'http' ELSE 'command' END) AS hook_type
+FROM runs
 QUALIFY CASE evidence
     WHEN 'summary' THEN NOT bool_or(evidence = 'own') OVER (PARTITION BY thread, summaries_before, event LIKE '%Stop', command)
     WHEN 'result' THEN NOT bool_or(evidence = 'own') OVER (PARTITION BY thread, tool_use_id, event, outcome)

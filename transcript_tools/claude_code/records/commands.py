@@ -1,0 +1,60 @@
+"""A shell command: which checks it runs, what it printed, and how it ended in the background."""
+
+import re
+from functools import lru_cache
+
+from transcript_tools.claude_code.records.values import between, string
+from transcript_tools.facts.notes import Background, Check, Exit
+from transcript_tools.facts.rows import At, Facts, Output
+from transcript_tools.files.repair import Record
+from transcript_tools.shell.commands import checks_in, commands_of
+
+_IN_BACKGROUND = re.compile(r"Command (?:running in background|.{0,200}?backgrounded.{0,100}?) with ID: (\w{1,100})")
+_EXIT_CODE = re.compile(r"Background command .*(?:failed with |completed \()exit code (\d{1,3})\)?$", re.DOTALL)
+# These hand on the start or the end of all that they get, and do not fail.
+_SHOWS = ("cat", "head", "tail", "tee")
+_PREPARES = ("cd", "echo", "export", "set", "source", ".")
+
+
+def add_checks(facts: Facts, at: At, call_id: object, line: str) -> None:
+    for check in _checks(line):
+        facts.add(at, Check(call_id, *check))
+
+
+@lru_cache(maxsize=1024)
+def _checks(line: str) -> list[tuple[str, bool, bool, bool]]:
+    deciding: dict[str, bool] = {}
+    checks = checks_in(line)
+    for check in checks:
+        kind = str(check.check)
+        deciding[kind] = deciding.get(kind, True) and check.step.decides
+    if not checks:
+        return []
+    commands = commands_of(line)
+    others = [command for command in commands if command not in checks]
+    sets_status = all(c.program in (_SHOWS if c.step.piped else _PREPARES) for c in others)
+    shows_output = not any(c.step.outputs or (c.step.piped and c.program not in _SHOWS) for c in commands)
+    return [(kind, decides, sets_status, shows_output) for kind, decides in deciding.items()]
+
+
+def add_output(facts: Facts, at: At, call_id: object, text: str, details: Record) -> None:
+    launch = _IN_BACKGROUND.match(text)
+    if task := string(details.get("backgroundTaskId")) or (launch and launch[1]):
+        facts.add(at, Background(call_id, task))
+    else:
+        facts.add(at, Output(call_id, None, text))
+
+
+def add_exit(facts: Facts, at: At, task: str, summary: str) -> None:
+    """From the summary of a task's notification."""
+    if found := _EXIT_CODE.match(summary):
+        facts.add(at, Exit(task, int(found[1])))
+
+
+def add_fetched_output(facts: Facts, at: At, text: str) -> None:
+    """From the result of TaskOutput, once the command has ended."""
+    header, _, output = text.partition("<output>")
+    task, code = between(header, "<task_id>", "<"), between(header, "<exit_code>", "<")
+    if task and re.fullmatch(r"[0-9]{1,3}", code):
+        facts.add(at, Exit(task, int(code)))
+        facts.add(at, Output(None, task, output.rpartition("</output>")[0]))
