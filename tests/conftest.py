@@ -73,7 +73,7 @@ def copied_empty_databases(tmp_path_factory):
     write_empty, made = Database._write_empty, {}
 
     def write_or_copy(database, path):
-        inputs = repr((read_settings({}).values, schema.MIGRATIONS, privacy.VERSION))
+        inputs = repr((read_settings({}), schema.MIGRATIONS, privacy.VERSION))
         if inputs in made:
             shutil.copy(made[inputs], path)
         else:

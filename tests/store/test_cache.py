@@ -2,7 +2,6 @@
 
 import random
 import shutil
-from pathlib import Path
 
 import pytest
 from builder import History, public_rows
@@ -60,19 +59,6 @@ def test_only_the_present_definitions_are_kept(history):
     query = "SELECT * EXCLUDE (last_seen_at) FROM definitions"
     assert t.sql(query)["tools"].to_list() == [["Read", "Bash"]]
     assert t.sql(query).equals(transcript_tools.load(history.root, ":memory:").sql(query))
-
-
-def test_a_cache_of_the_first_release_is_left_alone(history):
-    history.session().say()
-    cache = Path(Database([history.write()]).path)
-    old = cache.with_name(cache.name.removeprefix("root-"))
-    Database([history.root], old).sync()
-    before = old.read_bytes()
-    history.threads[0].path.unlink()
-    t = transcript_tools.load(history.root)
-    assert t.sessions().is_empty()
-    assert [subject for _, subject, _, detail in t.doctor().rows() if "from 0.1.0" in detail] == [str(old)]
-    assert old.read_bytes() == before
 
 
 @pytest.mark.parametrize("seed", [0, 8, 12])

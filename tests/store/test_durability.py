@@ -204,7 +204,11 @@ def test_a_migration_runs_once_and_a_failed_one_changes_nothing(history, monkeyp
 
 
 # For each format: sessions, prompts, turns, tool calls, compactions, subagents, messages and definitions.
-STORED = {1: [12, 23, 272, 226, 3, 31, 0, 7], 2: [18, 34, 449, 389, 3, 56, 185, 8]}
+STORED = {
+    1: [12, 23, 272, 226, 3, 31, 0, 7],
+    2: [18, 34, 449, 389, 3, 56, 185, 8],
+    3: [18, 34, 449, 389, 3, 56, 185, 8],
+}
 
 
 @pytest.mark.parametrize("format", range(1, schema.current_format() + 1))

@@ -1,5 +1,6 @@
-"""What a user edits out of a transcript leaves the database's bytes. What Claude Code trims away stays."""
+"""What a user edits out of a transcript leaves the database's bytes. What is damaged or merely missing stays."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from builder import line
 from stored_bytes import anywhere, in_bytes
 
 from transcript_tools.store.database import Database
-from transcript_tools.store.sync.run import ReadOptions
+from transcript_tools.store.locations import db_option
+from transcript_tools.store.sync.run import Printer, ReadOptions
 
 SECRET = "zebra-7391"
 SAID = "SELECT list(text ORDER BY seq) FROM messages"
@@ -87,25 +89,89 @@ def talk(history):
     return main
 
 
-@pytest.mark.parametrize("deleted", [{0}, {3}, {2, 3}, {0, 4, 5}], ids=str)
-def test_a_deleted_line_loses_its_text_and_keeps_its_numbers(history, talk, deleted):
-    assert all(in_bytes(history.db, f"zebra {n}") for n in deleted)
-    save(talk, [record for n, record in enumerate(talk.records) if n not in deleted])
-    assert history.query(SAID) == [(["REDACTED_forgotten" if n in deleted else f"zebra {n}" for n in range(8)],)]
-    assert history.query("SELECT sum(output_tokens) FROM turns") == [(20,)]
-    assert not any(anywhere(history.db, f"zebra {n}") for n in deleted)
+ALL = [([f"zebra {n}" for n in range(8)],)]
 
 
-@pytest.mark.parametrize(
-    "kept", [range(8), range(2, 8), range(7), range(2, 5), [0, 4, 6, 7], []], ids=lambda kept: str(list(kept))
-)
-def test_a_trim_or_a_move_loses_nothing_and_needs_no_rewrite(history, talk, monkeypatch, kept):
+def told(history):
+    """What a person hears at their next command."""
+    database, said = Database([history.write()], history.db, observer=Printer()), []
+    database.observer.say = said.append
+    database.sync()
+    return said
+
+
+def notice(history, records):
+    return (
+        f"The transcript of session s1 has lost {records}, which the database keeps. "
+        f"If that was on purpose, erase the text with `tt forget --missing --session s1{db_option(str(history.db))}`."
+    )
+
+
+@pytest.mark.parametrize("deleted", [{0, 1}, {2, 3}, {6, 7}, {*range(8)}], ids=str)
+def test_deleted_lines_are_kept_and_told_of_once(history, talk, monkeypatch, deleted):
     monkeypatch.setattr(Database, "rewrite", lambda self: pytest.fail("The database was rewritten."))
-    save(talk, [talk.records[n] for n in kept])
-    history.query("SELECT 1")
+    save(talk, [record for n, record in enumerate(talk.records) if n not in deleted])
+    assert history.query(SAID) == ALL  # Nobody watches this sync, as with the hook's.
+    assert told(history) == [notice(history, f"{len(deleted)} records")]
     (history.root / "moved").mkdir()
     shutil.move(talk.path, history.root / "moved")
-    assert history.query(SAID) == [([f"zebra {n}" for n in range(8)],)]
+    assert told(history) == []
+    assert history.query(SAID) == ALL
+
+
+def test_the_command_that_is_named_erases_their_text_for_good(history, talk, tt):
+    fork = history.session("fork")
+    fork.records += [record | fork.envelope for record in talk.records]
+    fork.prompt("own")
+    history.query("SELECT 1")
+    save(talk, talk.records[:6])
+    command = tt("sessions", "--db", history.db).stderr.split("`")[1]
+    assert in_bytes(history.db, "zebra 6")
+    assert "Erased the text of 2 records." in tt(*shlex.split(command)[1:], "--yes").stderr
+    fork.path.touch()
+    said = "SELECT list(text ORDER BY ts)[6:], (SELECT sum(output_tokens) FROM turns) FROM messages"
+    assert history.query(said) == [(["zebra 5", "REDACTED_forgotten", "REDACTED_forgotten", "own"], 20)]
+    assert not any(anywhere(history.db, f"zebra {n}") for n in (6, 7))
+
+
+DAMAGE = {
+    "NULs over four lines": (lambda lines: [*lines[:2], b"\0" * sum(map(len, lines[2:6])), *lines[6:]], "4 records"),
+    "a line that does not parse": (lambda lines: [*lines[:3], lines[3][:-9] + b"\n", *lines[4:]], "1 record"),
+    "a byte that is not text": (lambda lines: [each.replace(b"zebra 3", b"zebr\xe1 3") for each in lines], "1 record"),
+}
+
+
+@pytest.mark.parametrize(("spoil", "lost"), DAMAGE.values(), ids=DAMAGE)
+def test_damage_erases_nothing(history, talk, spoil, lost):
+    talk.path.write_bytes(b"".join(spoil([*map(line, talk.records)])))
+    assert told(history) == [notice(history, lost)]
+    talk.path.touch()
+    assert told(history) == []
+    assert history.query(SAID) == ALL
+    save(talk, talk.records)
+    assert history.query("SELECT count(*), (SELECT count(*) FROM _facts.missing) FROM _facts.records") == [(8, 0)]
+
+
+@pytest.mark.parametrize(("kept", "lost"), [([], None), ([5, 7], None), ([2, 3, 4, 5, 6, 7], "2 records")], ids=str)
+def test_only_trimming_up_to_a_compaction_is_claude_codes_own(history, talk, kept, lost):
+    talk.compact()
+    history.write()
+    save(talk, [*(talk.records[n] for n in kept), *talk.records[8:]])
+    assert told(history) == ([notice(history, lost)] if lost else [])
+    assert history.query(f"{SAID} WHERE kind <> 'summary'") == ALL
+
+
+def test_one_notice_covers_all_sessions_since_the_last(history, talk):
+    other = history.session("s2")
+    other.prompt()
+    history.query("SELECT 1")
+    for thread in (talk, other):
+        save(thread, thread.records[:-1])
+        history.query("SELECT 1")
+    (said,) = told(history)
+    assert said.startswith("The transcripts of 2 sessions have lost 2 records")
+    save(talk, talk.records[:-2])
+    assert told(history) == [notice(history, "1 record")]
 
 
 def test_a_cache_loses_it_too(history):

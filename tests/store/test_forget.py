@@ -1,8 +1,6 @@
-import gzip
 import shutil
 from pathlib import Path
 
-import duckdb
 import pytest
 from builder import History
 from stored_bytes import anywhere, in_bytes, in_tables
@@ -138,16 +136,12 @@ def test_caches_lose_it_too_and_those_without_it_are_untouched(history, private,
     fork.records.append(private.records[0] | fork.envelope)
     fork.prompt("own")
     same, copy = (transcript_tools.load(root) for root in (history.root, fork.history.write()))
-    other, holding, damaged = (Path(same.db).with_name(f"{name}.duckdb") for name in ("other", "holding", "damaged"))
-    first_release = gzip.decompress((Path(__file__).parents[1] / "databases/format-1.duckdb.gz").read_bytes())
-    for path in (other, holding):
-        path.write_bytes(first_release)
-    with duckdb.connect(holding) as connection:
-        connection.execute(
-            "UPDATE _facts.notes SET text = 'zebra', ref = ? WHERE kind = 'title'", [private.records[0]["uuid"]]
-        )
+    unrelated = History(tmp_path / "unrelated")
+    unrelated.session("other").prompt()
+    other, damaged = Path(transcript_tools.load(unrelated.write()).db), Path(same.db).with_name("damaged.duckdb")
+    before = other.read_bytes()
     damaged.write_text("no database")
-    caches = [Path(same.db), Path(copy.db), holding]
+    caches = [Path(same.db), Path(copy.db)]
     assert all(in_bytes(cache, "zebra") for cache in caches)
 
     left = transcript_tools.load(db=history.db).forget("zeb").left
@@ -159,7 +153,7 @@ def test_caches_lose_it_too_and_those_without_it_are_untouched(history, private,
     assert same.sql(SESSIONS).rows() == [("public",)]
     assert copy.sql("SELECT text FROM prompts").rows() == [("own",)]
     assert not any(anywhere(cache, "zebra") for cache in caches)
-    assert other.read_bytes() == first_release
+    assert other.read_bytes() == before
 
 
 def test_it_names_what_it_leaves(history, home):

@@ -11,7 +11,7 @@ import pytest
 from stored_bytes import anywhere, in_bytes
 
 import transcript_tools
-from transcript_tools.config import settings_file
+from transcript_tools.config import history_file, settings_file
 from transcript_tools.errors import InvalidInput
 from transcript_tools.hook.__main__ import main as hook
 from transcript_tools.secrets import masking
@@ -120,6 +120,7 @@ def test_the_text_of_format_1_is_masked_again(old):
 
 
 def test_keep_text(history):
+    history.db = Path(history_file())
     gone, main = history.session("gone"), history.session("s1")
     gone.say("zebra 0")
     main.prompt("Hello.")
@@ -134,7 +135,7 @@ def test_keep_text(history):
     assert history.query("SELECT text, (SELECT count(*) FROM turns) FROM prompts") == [("Hello.", 3)]
     assert not anywhere(history.db, "zebra")
 
-    for unreadable in ("keep_text = tru", 'keep_text = "true"'):
+    for unreadable in ("keep_text = tru", "keep-text = false", 'keep_text = "true"'):
         choose(unreadable)
         main.say("zebra 3")
         with pytest.raises(InvalidInput, match=r"settings\.toml"):
@@ -142,14 +143,40 @@ def test_keep_text(history):
         assert not anywhere(history.db, "zebra")
 
     choose("")
-    assert history.query(SAID) == [("Hello.",), ("zebra 1",), ("zebra 2",), ("zebra 3",), ("zebra 3",)]
+    assert history.query(SAID) == [("Hello.",), ("zebra 1",), ("zebra 2",), *[("zebra 3",)] * 3]
+
+
+def test_keep_text_holds_beside_a_misspelt_key(history):
+    history.session().say("zebra")
+    choose("keep_text = false\n[projcts]")
+    Database([history.write()], history.db).sync()
+    assert not anywhere(history.db, "zebra")
+
+
+def test_the_choice_of_a_named_database_changes_only_by_a_command(history, tt):
+    history.session().say("zebra")
+    history.query("SELECT 1")
+    choose("keep_text = false")
+    history.threads[0].say("zebra")
+    history.write()
+    assert "That database keeps messages" in tt("sync", "--db", history.db).stderr
+    assert history.query(SAID) == [("zebra",)] * 2
+
+    assert "Erased 2 messages" in tt("forget", "--messages", "--db", history.db, "--yes").stderr
+    assert not anywhere(history.db, "zebra")
+    choose("")
+    assert history.query(SAID) == []
+
+    tt("sync", "--keep-text", "--db", history.db)
+    assert history.query(SAID) == [("zebra",)] * 2
+    assert "Put `keep_text = false` at the top of" in tt("forget", "--messages", "--yes", status=2).stderr
 
 
 def test_a_person_is_told_once_also_if_the_hook_upgraded(old, tt, monkeypatch):
     monkeypatch.setattr("transcript_tools.hook.__main__._LAG_SECONDS", 0)
     hook(["--detached", "--db", str(old)])
     with duckdb.connect(old, read_only=True) as connection:
-        assert connection.execute("SELECT value FROM _facts.meta WHERE key = 'format'").fetchall() == [("2",)]
+        assert connection.execute("SELECT value FROM _facts.meta WHERE key = 'format'").fetchall() == [("3",)]
     assert NOTICE in tt("sessions", "--db", old).stderr
     assert NOTICE not in tt("sync", "--db", old).stderr
 
@@ -157,6 +184,7 @@ def test_a_person_is_told_once_also_if_the_hook_upgraded(old, tt, monkeypatch):
 @pytest.mark.parametrize(("setting", "times"), [("", 1), ("keep_text = false", 0)])
 def test_python_tells_those_who_have_not_declined(old, history, capsys, setting, times):
     choose(setting)
-    transcript_tools.load(db=old).sync()
+    Path(history_file()).parent.mkdir(parents=True, exist_ok=True)
+    transcript_tools.load(db=old.rename(history_file())).sync()
     transcript_tools.load(history.root)  # A new database has nothing to tell.
     assert capsys.readouterr().err.count(NOTICE) == times

@@ -21,6 +21,11 @@ def forget(
     text: Annotated[
         str | None, typer.Option(metavar="STRING", help="This string, wherever it is stored. With -, ask for it.")
     ] = None,
+    missing: Annotated[
+        bool,
+        typer.Option("--missing", help="The text of lines that transcripts have lost. It combines with --session."),
+    ] = False,
+    messages: Annotated[bool, typer.Option("--messages", help="All messages. The database then keeps none.")] = False,
     cache: Annotated[bool, typer.Option("--cache", help="The disposable databases that --root makes.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
@@ -32,11 +37,17 @@ def forget(
     """
     from transcript_tools.cli import console
 
-    chosen = any(value is not None for value in (session, project, before))
-    if [chosen, text is not None, cache].count(True) != 1 or "" in (session, project):
-        raise InvalidOption("Say what to forget: --session, --project or --before, or else --text, or else --cache.")
+    chosen = any(value is not None for value in (None if missing else session, project, before))
+    if [chosen, text is not None, missing, messages, cache].count(True) != 1 or "" in (session, project):
+        raise InvalidOption(
+            "Say what to forget: --session, --project or --before, or else --text, --missing, --messages or --cache."
+        )
     if cache:
         said = _forget_caches(yes)
+    elif missing:
+        said = _forget_missing(source, session, yes)
+    elif messages:
+        said = _forget_messages(source, yes)
     elif text is not None:
         said = _forget_text(source, _read_text() if text == "-" else text, yes)
     else:
@@ -92,6 +103,43 @@ def _forget_text(source: Source, text: str, yes: bool) -> list[str]:
     where += f", and in {plural(len(scope.caches), 'cache')}" if scope.caches else ""
     _confirm(f"Mask that text in {where}?", yes)
     return [f"Masked it in {where}.", *forget_text(database, scope)]
+
+
+def _forget_missing(source: Source, session: str | None, yes: bool) -> list[str]:
+    from transcript_tools.cli import console
+    from transcript_tools.cli.opening import database_of, opened
+    from transcript_tools.reports.resolving import resolve
+    from transcript_tools.store.erase.missing import find_missing, forget_missing
+    from transcript_tools.store.snapshot import refuse_snapshot
+    from transcript_tools.words import plural
+
+    database = database_of(source)
+    with opened(source, database, despite_settings=True) as connection:
+        refuse_snapshot(connection, "forget")
+        found = find_missing(connection, resolve(connection, {"session": session}).get("session"))
+    if not found:
+        return ["Nothing to forget."]
+    for id, lost in found.items():
+        console.say(f"Session {id[:8]}: {plural(len(lost), 'record')}")
+    digests = [digest for lost in found.values() for digest in lost]
+    what = f"the text of {plural(len(digests), 'record')}"
+    _confirm(f"Erase {what} from {database.path}, which may hold the only copy?", yes)
+    return [f"Erased {what}. The figures stay.", *forget_missing(database, digests)]
+
+
+def _forget_messages(source: Source, yes: bool) -> list[str]:
+    from transcript_tools.cli.opening import choose_keep_text, database_of, opened
+    from transcript_tools.store.snapshot import refuse_snapshot
+    from transcript_tools.words import plural
+
+    database, declining = database_of(source), database_of(source)
+    choose_keep_text(declining, False)
+    with opened(source._replace(no_sync=True), database, empty=True, despite_settings=True) as connection:
+        refuse_snapshot(connection, "forget")
+        messages = plural(connection.execute("SELECT count(*) FROM messages").fetchall()[0][0], "message")
+    _confirm(f"Erase {messages} from {database.path}, and store no more there?", yes)
+    with declining.open(despite_settings=True):
+        return [f"Erased {messages}. `tt sync --keep-text` with the same --db stores them again."]
 
 
 def _read_text() -> str:

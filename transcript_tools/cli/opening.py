@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from transcript_tools.cli import console
 from transcript_tools.cli.options import Source
-from transcript_tools.errors import NotFound
+from transcript_tools.config import settings_file
+from transcript_tools.errors import InvalidOption, NotFound
 from transcript_tools.hook.log import untold_failure
 from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.resolving import resolve, selection_notes
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
+from transcript_tools.store.locations import is_own
 from transcript_tools.store.sync.plan import has_held_sessions, remembered_roots
 from transcript_tools.store.sync.run import Observer, ReadOptions
 from transcript_tools.words import plural
@@ -58,6 +60,15 @@ def database_of(source: Source, *, create: bool = False) -> Database:
     """Without `create` or --root, a --db that does not exist is taken for a typo."""
     read_options = ReadOptions(source.workers, scheduler=source.scheduler)
     return Database(source.root or (), source.db, create=create, observer=_Terminal(), read_options=read_options)
+
+
+def choose_keep_text(database: Database, keep_text: bool) -> None:
+    if is_own(database.path):
+        line = f"keep_text = {str(keep_text).lower()}"
+        raise InvalidOption(
+            f"Your settings decide that for your own databases. Put `{line}` at the top of {settings_file()}."
+        )
+    database.keep_text = keep_text
 
 
 @contextmanager

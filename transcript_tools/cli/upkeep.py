@@ -1,25 +1,44 @@
 """The commands that look after the database."""
 
+from typing import Annotated
+
+from typer import Option
+
 from transcript_tools.cli.options import Output, Source
 
 
-def sync(source: Source) -> None:
+def sync(
+    source: Source,
+    keep_text: Annotated[
+        bool, Option("--keep-text", help="Have the database that --db names store messages again.")
+    ] = False,
+) -> None:
     """Read what is new in the transcripts into the database.
 
     Example: tt sync --root ci=/data/ci --db team.duckdb
     """
     from transcript_tools.cli import console
-    from transcript_tools.cli.opening import database_of, opened
+    from transcript_tools.cli.opening import choose_keep_text, database_of, opened
+    from transcript_tools.store.erase.privacy import keeps_text
+    from transcript_tools.store.locations import db_option
+    from transcript_tools.store.settings.values import read_settings
     from transcript_tools.store.snapshot import refuse_snapshot
     from transcript_tools.words import plural
 
     database = database_of(source, create=True)
+    if keep_text:
+        choose_keep_text(database, True)
     with opened(source, database, all_projects=True, despite_settings=True) as connection:
         refuse_snapshot(connection, "sync")
         total = connection.execute("SELECT count(*) FROM sessions").fetchall()[0][0]
+        against_setting = keeps_text(connection) and read_settings({}).keep_text is False
     files, size, _ = database.synced
     read = f"Read {size / 1e6:,.1f} MB from {plural(files, 'file')}" if files else "Nothing new"
     console.say(f"{read}; {plural(total, 'session')} in {database.path}.")
+    if against_setting and files and not keep_text:
+        console.say(
+            f"That database keeps messages. To keep none, run `tt forget --messages{db_option(database.path)}`."
+        )
     for fault in database.settings_faults:
         console.say(f"Reports will not run until this is put right: {fault}")
 

@@ -6,12 +6,13 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from threading import RLock
+from typing import NamedTuple
 
 import duckdb
 
 from transcript_tools.config import StrPath
 from transcript_tools.errors import DatabaseUnusable, InvalidInput, NotFound
-from transcript_tools.store import schema
+from transcript_tools.store import notices, schema
 from transcript_tools.store.connection import (
     Connection,
     connect,
@@ -25,12 +26,13 @@ from transcript_tools.store.connection import (
     unusable,
 )
 from transcript_tools.store.definitions import capture as definitions
-from transcript_tools.store.derive.run import derive, has_pending
+from transcript_tools.store.derive.pending import has_pending
+from transcript_tools.store.derive.run import derive
 from transcript_tools.store.erase import privacy, rewrite
-from transcript_tools.store.locations import MEMORY, database_exists, locate
+from transcript_tools.store.locations import MEMORY, database_exists, db_option, is_own, locate
 from transcript_tools.store.lock import lock_database
 from transcript_tools.store.scratch import clear_killed_exports, database_scratch, fresh_database_scratch
-from transcript_tools.store.settings.values import read_settings
+from transcript_tools.store.settings.values import Settings, read_settings
 from transcript_tools.store.snapshot import open_snapshot
 from transcript_tools.store.sync.plan import Listing, Plan, make_plan, plan_one_session
 from transcript_tools.store.sync.run import Observer, ReadOptions, Synced, run_plan
@@ -46,6 +48,17 @@ def stops_all_work(error: Exception) -> bool:
     return isinstance(error, OSError) or is_storage_error(error) or bool(_CTRL_C.search(str(error)))
 
 
+class _Pending(NamedTuple):
+    """What a look at the database found. Where it is out of date, the plan of a sync can only be made later."""
+
+    meta: dict[str, str]
+    settings: Settings
+    keep_text: bool | None
+    sync: bool
+    all_projects: bool
+    plan: Plan | None = None
+
+
 class Database:
     """Touches nothing until it is opened. Threads may share one, and take turns.
 
@@ -55,6 +68,7 @@ class Database:
     Attributes:
         synced: What the last sync read.
         created: Whether this object made the file.
+        keep_text: Set it to change the choice of a database that is not the user's own, when that is next opened.
         settings_faults: What was wrong with settings.toml and prices.csv when it was last opened.
     """
 
@@ -74,6 +88,7 @@ class Database:
         self.read_options = read_options or ReadOptions()
         self.synced = Synced()
         self.created = False
+        self.keep_text: bool | None = None
         self.settings_faults: list[str] = []
         self._only = only
         self._roots_given = bool(roots)
@@ -104,47 +119,63 @@ class Database:
 
     @contextmanager
     def _up_to_date(self, sync: bool, all_projects: bool) -> Iterator[Connection]:
+        """Find what is pending, then do it. Mostly nothing is, and the connection that looked is the one to query."""
         listing = Listing(self.roots) if sync and self._only is None else None
         self._create()
         if sync:
             self.synced = Synced()
         with self.connect(write=False) as connection:
-            meta = schema.read_meta(connection, self.path)
-            if "snapshot" in meta:
-                if self._roots_given:
-                    raise InvalidInput(f"{self.path} is an export, and is never synced into. Leave out --root.")
-                open_snapshot(connection, int(meta["format"]))
+            if not (pending := self._find_pending(connection, sync, all_projects, listing)):
                 yield connection
                 return
-            settings = read_settings(meta)
-            self.settings_faults = settings.faults
-            current = schema.is_current(meta, settings) and privacy.is_current(meta, settings)
-            telling = sync and self.observer.reaches_person
-            plan = self._plan(connection, listing) if sync and current else None
-            unfinished = has_pending(connection) or rewrite.needs_rewrite(connection) or self._must_fold()
-            settled = current and (not plan or plan.is_empty) and not unfinished
-            scans = definitions.scan(connection, None if all_projects else []) if plan and settled else []
-            if settled and not any(scan.changed for scan in scans) and not (telling and privacy.is_untold(meta)):
-                yield connection
-                return
+        self._do(pending)
+        with self.connect(write=False) as connection:
+            yield connection
+
+    def _find_pending(
+        self, connection: Connection, sync: bool, all_projects: bool, listing: Listing | None
+    ) -> _Pending | None:
+        meta = schema.read_meta(connection, self.path)
+        if "snapshot" in meta:
+            if self._roots_given:
+                raise InvalidInput(f"{self.path} is an export, and is never synced into. Leave out --root.")
+            open_snapshot(connection, int(meta["format"]))
+            return None
+        settings = read_settings(meta)
+        self.settings_faults = settings.faults
+        pending = _Pending(meta, settings, self._keep_text(settings), sync, all_projects)
+        if not schema.is_current(meta, settings) or not privacy.is_current(meta, pending.keep_text):
+            return pending
+        if sync:
+            pending = pending._replace(plan=(plan := self._plan(connection, listing)))
+            if not plan.is_empty or any(s.changed for s in definitions.scan(connection, None if all_projects else [])):
+                return pending
+            if self.observer.reaches_person and notices.are_waiting(meta) and self._is_writable():
+                return pending
+        return pending if has_pending(connection) or rewrite.needs_rewrite(connection) or self._must_fold() else None
+
+    def _do(self, pending: _Pending) -> None:
+        meta, settings, keep_text, sync, all_projects, plan = pending
         with self.connect(write=True) as connection:
             if self._must_fold():
                 _fold_log(connection, meta)
             if not schema.is_current(meta, settings):
                 schema.upgrade(connection, meta, settings)
-            privacy.update(connection, meta, settings)
-            self._update(connection, (plan or self._plan(connection, listing)) if sync else None, all_projects)
-            notice = privacy.take_notice(connection) if telling and (not current or privacy.is_untold(meta)) else None
-            if notice:
-                self.observer.say(notice)
+            privacy.update(connection, meta, keep_text)
+            self._update(connection, (plan or self._plan(connection, None)) if sync else None, all_projects)
+            if sync and self.observer.reaches_person:
+                for notice in notices.take(connection, db_option(self.path)):
+                    self.observer.say(notice)
             must_rewrite = rewrite.needs_rewrite(connection)
         if must_rewrite:
             try:
                 self.rewrite()
             except DatabaseUnusable as error:  # Such as a disk with no room for a copy, which need not stop a report.
                 self.observer.say(str(error))
-        with self.connect(write=False) as connection:
-            yield connection
+
+    def _keep_text(self, settings: Settings) -> bool | None:
+        """The choice belongs to a database. The user's setting makes it only for their own."""
+        return settings.keep_text if is_own(self.path) else self.keep_text
 
     def rewrite(self) -> None:
         """Write the file anew, without what was removed from its tables. For a caller who holds the lock."""
@@ -181,6 +212,10 @@ class Database:
 
                     drop_outdated(connection, plan)
                 self.synced = run_plan(connection, plan, self.read_options, self.observer)
+            if connection.execute("FROM _facts.files WHERE uncompared LIMIT 1").fetchall():
+                from transcript_tools.store.sync.rereading import compare_readings
+
+                compare_readings(connection)
             fresh = derive(connection, lambda done, total: self.observer.advance("Linking", done, total))
             if plan:
                 definitions.capture(connection, definitions.scan(connection, None if all_projects else fresh))
@@ -233,8 +268,10 @@ class Database:
 
     def _must_fold(self) -> bool:
         """Whether a killed process left a log, which we can write into the database."""
-        needed = (self.path, database_scratch(self.path))
-        return self.path != MEMORY and has_log(self.path) and all(os.access(path, os.W_OK) for path in needed)
+        return self.path != MEMORY and has_log(self.path) and self._is_writable()
+
+    def _is_writable(self) -> bool:
+        return self.path == MEMORY or all(os.access(path, os.W_OK) for path in (self.path, database_scratch(self.path)))
 
     def _refuse_missing(self, sync: bool) -> None:
         if self.path == MEMORY or database_exists(self.path):
@@ -271,8 +308,9 @@ class Database:
 
 
 def _create_tables(connection: Connection) -> None:
-    schema.create(connection, read_settings({}))
-    privacy.start(connection)
+    settings = read_settings({})
+    schema.create(connection, settings)
+    privacy.start(connection, settings.keep_text)
 
 
 def _fold_log(connection: Connection, meta: dict[str, str]) -> None:

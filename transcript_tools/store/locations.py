@@ -13,7 +13,6 @@ from transcript_tools.files.opening import is_url
 from transcript_tools.files.walk import text_digest
 
 MEMORY = ":memory:"
-CACHE_PREFIX = "root-"  # The caches without it are those of 0.1.0, which kept history and may hold its only copy.
 _LABELLED = re.compile(r"([\w.@-]+)=(.+)", re.DOTALL)
 # A query, a password, or a user name (which may be a token) where the scheme does not need one.
 _CREDENTIALS = r"(?si)\w\w:/(?:.*\?|/?[^/@]*:.*@)|(?<![a-z])(?!abfss?:|sftp:|ssh:)[a-z][a-z\d]+://?[^/]*@"
@@ -61,6 +60,19 @@ def disposable_databases() -> list[str]:
     return sorted(glob.glob(os.path.join(glob.escape(cache_folder()), "*.duckdb")))
 
 
+def is_own(database: str) -> bool:
+    """Whether it is the user's own history or a disposable one, and not one that they only name."""
+    folder = os.path.realpath(os.path.dirname(database))
+    return database in (MEMORY, os.path.realpath(history_file())) or folder == os.path.realpath(cache_folder())
+
+
+def db_option(database: str) -> str:
+    """What to add to a command so that it uses this database."""
+    import shlex
+
+    return "" if database == os.path.realpath(history_file()) else f" --db {shlex.quote(database)}"
+
+
 def database_exists(path: str) -> bool:
     """An empty file, such as `mktemp` makes, is a place for one."""
     return os.path.exists(path) and os.path.getsize(path) > 0
@@ -82,4 +94,4 @@ def locate(given_roots: Iterable[StrPath], db: StrPath | None) -> tuple[str, lis
     if not roots:
         return os.path.realpath(history_file()), default_roots()
     name = text_digest("\n".join(sorted({root.path for root in roots})))
-    return os.path.join(cache_folder(), f"{CACHE_PREFIX}{name:016x}.duckdb"), roots
+    return os.path.join(cache_folder(), f"root-{name:016x}.duckdb"), roots

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 # Resolved filters by name, and any `$parameters` of a query. `selection.sql` says what the filters mean.
 Values = Mapping[str, Any]
+Row = dict[str, Any]
 
 _FILTERS = {
     **dict.fromkeys(("session", "source", "agent", "agent_type"), "VARCHAR"),
@@ -27,10 +28,10 @@ class Rows(NamedTuple):
     rows: list[tuple[Any, ...]]
     types: Sequence[str] = ()
 
-    def dicts(self) -> list[dict[str, Any]]:
+    def dicts(self) -> list[Row]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
-    def first(self) -> dict[str, Any]:
+    def first(self) -> Row:
         return dict(zip(self.columns, self.rows[0], strict=True))
 
     def with_column(self, name: str, kind: str, values: Sequence[Any]) -> "Rows":

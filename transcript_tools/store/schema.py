@@ -17,7 +17,7 @@ from transcript_tools.store.settings.values import PRICES, Settings
 
 # MIGRATIONS[n] is the SQL that takes the facts from format n + 1 to the next. New tables and columns need none:
 # they are added from their declarations. Each format has a stored database in tests/databases.
-MIGRATIONS = [script("sql/migrations/format_2.sql")]
+MIGRATIONS = [script(f"sql/migrations/format_{n}.sql") for n in (2, 3)]
 
 _TABLE = re.compile(r"^-- (.*)\nCREATE OR REPLACE (TABLE|VIEW) (\w+) .*\n((?:    .*\n)+)", re.MULTILINE)
 _COLUMN = re.compile(r'^ +(?:.* AS (?=\w+,? +--)|\w+\.)?"?(\w+).*? -- (.*)$', re.MULTILINE)
@@ -91,11 +91,16 @@ def create(connection: Connection, settings: Settings) -> None:
 def upgrade(connection: Connection, meta: dict[str, str], settings: Settings) -> None:
     """Migrate the facts, and have every session derived again."""
     with transaction(connection):
-        for migration in MIGRATIONS[int(meta["format"]) - 1 :]:
-            connection.execute(migration)
-        _add_fact_columns(connection)
-        set_meta(connection, "format", current_format())
+        migrate(connection, int(meta["format"]))
         _reset_public(connection, settings)
+
+
+def migrate(connection: Connection, format: int) -> None:
+    """Bring the facts from this format to today's."""
+    for migration in MIGRATIONS[format - 1 :]:
+        connection.execute(migration)
+    _add_fact_columns(connection)
+    set_meta(connection, "format", current_format())
 
 
 def create_facts(connection: Connection) -> None:
@@ -139,7 +144,7 @@ def macros() -> str:
 
 
 def create_public(connection: Connection) -> None:
-    connection.execute(script("sql/public.sql") + macros() + _views())
+    connection.execute(script("sql/public.sql") + macros() + _views() + script("sql/marks.sql"))
 
 
 def _reset_public(connection: Connection, settings: Settings) -> None:
@@ -156,5 +161,5 @@ def _reset_public(connection: Connection, settings: Settings) -> None:
 def _derivation(settings: Settings) -> str:
     """Changes with anything but the facts that the public tables depend on."""
     inputs = [script("sql/public.sql"), _views(), macros(), *derive_scripts(), str(PARSER_VERSION)]
-    inputs += [prices.shipped_text(), settings.sql(), json.dumps(settings.values)]
+    inputs += [script("sql/marks.sql"), prices.shipped_text(), settings.sql(), json.dumps(settings.values)]
     return str(text_digest("\n".join(inputs)))

@@ -10,7 +10,8 @@ from transcript_tools.reports.conversation.transcripts import Sources
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.damage import read_every_table
-from transcript_tools.store.locations import CACHE_PREFIX, disposable_databases
+from transcript_tools.store.erase.privacy import keeps_text
+from transcript_tools.store.locations import disposable_databases
 from transcript_tools.store.query import Rows, query
 from transcript_tools.store.settings.prices import shipped_text
 from transcript_tools.store.settings.values import PRICES, read_settings
@@ -22,7 +23,9 @@ def examine(connection: Connection, path: str) -> Rows:
     refuse_snapshot(connection, "doctor")
     read_every_table(connection)
     found = query(connection, sql_file("upkeep/doctor"), {"known_types": KNOWN_TYPES})
-    rows: list[tuple[object, ...]] = [("database", path, None, _size(path))]
+    rows: list[tuple[object, ...]] = [
+        ("database", path, None, _size(path) + ("" if keeps_text(connection) else "; keeps no messages"))
+    ]
     settings = read_settings({})
     rows += [("settings", "no report runs until this is put right", None, fault) for fault in settings.faults]
     for topic, subject, count, detail in found.rows:
@@ -35,9 +38,7 @@ def examine(connection: Connection, path: str) -> Rows:
         rows.append(("prices", settings_file(PRICES), None, "yours"))
     if hook := last_outcome():
         rows.append(("hook", f"{hook[0]:%Y-%m-%d %H:%M}", None, hook[1]))
-    for name in disposable_databases():
-        age = "" if os.path.basename(name).startswith(CACHE_PREFIX) else "; from 0.1.0, and used only if --db names it"
-        rows.append(("disposable database", name, None, _size(name) + age))
+    rows += [("disposable database", name, None, _size(name)) for name in disposable_databases()]
     return found._replace(rows=rows)
 
 

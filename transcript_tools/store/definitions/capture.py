@@ -19,9 +19,9 @@ from transcript_tools.store.scripts import script
 
 # Raise this when the same file would load differently, so that files in place are read again.
 _LOADER_VERSION = 3
-TEXT_FIELDS = ("description", "initial_prompt")
 _ROOTS = """
 SELECT path, is_default, stamp FROM _facts.roots LEFT JOIN _facts.looks ON root = path AND project IS NULL
+WHERE merged_from IS NULL
 """
 _PROJECTS = """
 SELECT DISTINCT files.root, sessions.folder, looks.stamp
@@ -111,6 +111,7 @@ def _read(scans: Iterable[DefinitionScan]) -> list[dict[str, object]]:
     from transcript_tools.claude_code.definitions.loading import load
     from transcript_tools.facts.types import EXCERPT_CHARS
     from transcript_tools.secrets.masking import mask
+    from transcript_tools.store.erase.texts import TEXT_FIELDS
 
     load_once = cache(load)
     found = [(place, definition) for place, file in files for definition in load_once(file)]

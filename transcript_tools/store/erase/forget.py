@@ -13,18 +13,22 @@ from transcript_tools.files.opening import is_url
 from transcript_tools.files.walk import shown, text_digest
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database
-from transcript_tools.store.derive.run import derive, set_scope
-from transcript_tools.store.erase.marks import NAMES, STORED, spread
-from transcript_tools.store.erase.other_databases import clear_caches, left_in_history, unchanged
+from transcript_tools.store.derive.pending import set_scope
+from transcript_tools.store.derive.run import derive
+from transcript_tools.store.erase.marks import STORED, spread
+from transcript_tools.store.erase.other_databases import clear_caches, left_in_history
 from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.erase.texts import make_temporary
-from transcript_tools.store.erase.tombstones import TOMBSTONES, forgotten, remove_forgotten
+from transcript_tools.store.erase.tombstones import TOMBSTONES, remove_forgotten
 from transcript_tools.store.scratch import clear_status_notes
 from transcript_tools.store.scripts import script
 
-_MARKS = f"""
+_MARKS = """
 CREATE OR REPLACE TEMP TABLE marks AS
-FROM (SELECT DISTINCT unnest([if(produced, digest, NULL), {NAMES}]) AS digest FROM old WHERE produced OR is_link)
+FROM (
+    SELECT DISTINCT unnest(list_append(_derived.names(uuid, copied_uuid), if(produced, digest, NULL))) AS digest
+    FROM old WHERE produced OR is_link
+)
 WHERE digest IS NOT NULL
 """
 # All of a related session is spared, since the forgotten file may be an unfinished copy of it.
@@ -49,8 +53,10 @@ SELECT folder FROM sessions WHERE folder IS NOT NULL AND session_id IN (SELECT s
 DELETE FROM _facts.definitions WHERE project IS NOT NULL AND project NOT IN (FROM folders);
 DELETE FROM _facts.looks WHERE project IS NOT NULL AND project NOT IN (FROM folders);
 """
-# A cache is looked into without a migration, and format 1 called that column `ref`.
-_LEAVES = "(SELECT file_id, pos, COLUMNS('^(leaf_uuid|ref)$') AS leaf_uuid FROM _facts.notes)"
+_HOLDS = """
+FROM _derived.forgotten('marks', '_facts.records', '_facts.notes')
+UNION ALL SELECT file_id, pos FROM _facts.records WHERE session_id IN (FROM scope) LIMIT 1
+"""
 _FORKS = "SELECT session_id FROM sessions WHERE forked_from IN (FROM scope) EXCEPT FROM scope ORDER BY 1"
 _BELOW = r"""
 SELECT DISTINCT below.project FROM sessions AS below
@@ -79,11 +85,10 @@ def forget(database: Database, scope: ForgetScope) -> list[str]:
     def holds(connection: Connection) -> bool:
         set_scope(connection, [] if scope.before else scope.sessions)
         make_temporary(connection, "marks", marks)
-        whole = f"SELECT file_id, pos FROM {STORED} WHERE session_id IN (FROM scope)"
-        return bool(connection.execute(f"{forgotten('marks', STORED, _LEAVES)} UNION ALL {whole} LIMIT 1").fetchall())
+        return bool(connection.execute(_HOLDS).fetchall())
 
     def clear(cache: Database) -> None:
-        with unchanged(cache) as connection:
+        with cache.open(despite_settings=True) as connection:
             held = holds(connection)
         if held:
             _remove(cache, scope, marks)
@@ -121,12 +126,12 @@ def _remove(database: Database, scope: ForgetScope, marks: pl.DataFrame) -> None
         connection.execute(f"INSERT INTO {TOMBSTONES} (FROM marks UNION FROM given) EXCEPT FROM {TOMBSTONES}")
         spread(connection, TOMBSTONES, STORED)
         if scope.before:  # Such a session may yet be resumed, so only its records are barred.
-            remove_forgotten(connection)
+            remove_forgotten(connection, [])
         else:
-            names = [text_digest(name) for (name,) in connection.execute("FROM chosen").fetchall()]
-            connection.execute(f"INSERT INTO {TOMBSTONES} SELECT unnest(?::UBIGINT[])", [names])
+            chosen = [name for (name,) in connection.execute("FROM chosen").fetchall()]
+            connection.execute(f"INSERT INTO {TOMBSTONES} SELECT unnest(?::UBIGINT[])", [[*map(text_digest, chosen)]])
             connection.execute(_SPARE)
-            remove_forgotten(connection, f"SELECT file_id, pos FROM {STORED} WHERE session_id IN (FROM chosen)")
+            remove_forgotten(connection, chosen)
         connection.execute(_TIDY)
         request_rewrite(connection)
 

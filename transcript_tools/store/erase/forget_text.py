@@ -25,10 +25,9 @@ from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database
 from transcript_tools.store.erase import masked_records, texts
 from transcript_tools.store.erase.forget import removing
-from transcript_tools.store.erase.other_databases import clear_caches, left_in_history, other_caches, unchanged
+from transcript_tools.store.erase.other_databases import clear_caches, left_in_history, other_caches
 from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.erase.texts import FORGOTTEN, FREE_TEXT, TEXT_DIGESTS
-from transcript_tools.store.locations import CACHE_PREFIX
 
 _LEAST_CHARS = 4
 _NAMES_ONLY = ("cwd", "gitBranch")  # Every record has them, and neither `show` nor `search` takes them for its text.
@@ -129,15 +128,9 @@ def find_text(database: Database, text: str) -> TextScope:
             definitions = connection.execute("SELECT DISTINCT fields FROM _facts.definitions").fetchall()
         return records + sum(unwanted.in_definition(json.loads(text)) != json.loads(text) for (text,) in definitions)
 
-    def holds(cache: Database) -> bool:
-        if os.path.basename(cache.path).startswith(CACHE_PREFIX):
-            return count(cache) > 0
-        with unchanged(cache) as connection:
-            return _count_anywhere(connection, unwanted) > 0
-
     for cache in other_caches(database):
         try:
-            caches += [cache.path] if holds(cache) else []
+            caches += [cache.path] if count(cache) else []
         except TranscriptToolsError:  # It may hold it. Clearing it will say what is wrong.
             caches.append(cache.path)
     return TextScope(unwanted, count(database), caches, in_transcripts)
@@ -215,7 +208,7 @@ def _scramble_digests(connection: Connection) -> None:
 
 
 def _count_anywhere(connection: Connection, unwanted: Unwanted) -> int:
-    """How many values of any kind have it, in a database of any format."""
+    """How many values of any kind have it."""
     count = 0
     for table, column in connection.execute(_ALL_TEXT).fetchall():
         has_it = " OR ".join(f"contains(replace(\"{column}\", '{FORGOTTEN}', ' '), ?)" for _ in unwanted.spellings)

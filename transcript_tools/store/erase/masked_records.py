@@ -12,22 +12,20 @@ import polars as pl
 from transcript_tools.facts.tables import TABLES
 from transcript_tools.files.walk import text_digest
 from transcript_tools.store.connection import WORKING_MEMORY, Connection, memory_limit
-from transcript_tools.store.definitions.capture import TEXT_FIELDS
-from transcript_tools.store.derive.run import mark_pending
-from transcript_tools.store.erase.marks import NAMES, STORED, marked, spread
+from transcript_tools.store.derive.pending import mark_pending
+from transcript_tools.store.erase.marks import STORED, spread
 from transcript_tools.store.erase.rewrite import request_rewrite
-from transcript_tools.store.erase.texts import FORGOTTEN, make_temporary, overwrite
+from transcript_tools.store.erase.texts import FORGOTTEN, TEXT_FIELDS, make_temporary, overwrite
 
 WITHHELD = "_facts.withheld"
 
 _ORIGINALS = f"SELECT original FROM {WITHHELD} WHERE original IS NOT NULL"
-_FOLLOWED = f"digest, {NAMES}"
 
 
 def mark_records(connection: Connection, records: str) -> None:
     """Mark the stored records that the query `records` gives: their `digest`, and the `columns` that held it."""
     connection.execute(f"INSERT INTO {WITHHELD} SELECT digest, digest, columns FROM ({records}) EXCEPT FROM {WITHHELD}")
-    spread(connection, WITHHELD, STORED, by=_FOLLOWED)
+    spread(connection, WITHHELD, STORED, with_digests=True)
 
 
 def mark_definitions(connection: Connection, digests: list[str]) -> None:
@@ -37,10 +35,11 @@ def mark_definitions(connection: Connection, digests: list[str]) -> None:
 
 def store_withheld(connection: Connection, frames: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     """Store the facts of the marked records that the table `arriving` lists, masked, and give the rest."""
-    if spread(connection, WITHHELD, "arriving", by=_FOLLOWED):
+    if spread(connection, WITHHELD, "arriving", with_digests=True):
         # A copy may have been read before the record that shows it to be one.
-        spread(connection, WITHHELD, "arriving", STORED, by=_FOLLOWED)
-        if not _choose(connection, f"(FROM {STORED} WHERE digest NOT IN ({_ORIGINALS}))").is_empty():
+        spread(connection, WITHHELD, "arriving", STORED, with_digests=True)
+        connection.execute(f"CREATE OR REPLACE TEMP VIEW copied AS FROM {STORED} WHERE digest NOT IN ({_ORIGINALS})")
+        if not _choose(connection, "copied").is_empty():
             for table in TABLES:
                 overwrite(connection, table)
             mark_pending(connection, "overwritten")
@@ -79,7 +78,8 @@ def _choose(connection: Connection, records: str) -> pl.DataFrame:
         )
         SELECT file_id, pos, source[1] AS source_file_id, source[2] AS source_pos, groups FROM (
             SELECT file_id, pos, arg_min(source, original <> digest) AS source, list(DISTINCT mark.columns) AS groups
-            FROM ({marked(WITHHELD, records)}) LEFT JOIN sources ON original = mark.original GROUP BY file_id, pos
+            FROM _derived.marked('{WITHHELD}', '{records}') LEFT JOIN sources ON original = mark.original
+            GROUP BY file_id, pos
         )
     """)
     return pl.DataFrame(connection.sql("SELECT file_id, pos FROM overwritten"))

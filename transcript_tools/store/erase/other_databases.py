@@ -1,14 +1,13 @@
 """The places beside a database that may hold the same history. Every kind of `forget` goes through `clear_caches`."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from transcript_tools.errors import TranscriptToolsError
 from transcript_tools.store.connection import Connection, log_of
 from transcript_tools.store.database import Database
 from transcript_tools.store.locations import database_exists, disposable_databases
-from transcript_tools.store.schema import read_meta
 from transcript_tools.store.scratch import clear_status_notes
 
 
@@ -41,15 +40,7 @@ def left_in_history(database: Database, holds: Callable[[Connection], object]) -
     history = Database()
     with suppress(TranscriptToolsError):
         if history.path != database.path and database_exists(history.path):
-            with unchanged(history) as connection:
+            with history.open(despite_settings=True) as connection:
                 if holds(connection):
                     return [f"{history.path} holds it too. Run the same again without --root and --db."]
     return []
-
-
-@contextmanager
-def unchanged(database: Database) -> Iterator[Connection]:
-    """A look into a database of any format, which is not migrated for it."""
-    with database.lock(), database.connect(write=False) as connection:
-        read_meta(connection, database.path)
-        yield connection

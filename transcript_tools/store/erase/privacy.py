@@ -1,37 +1,37 @@
-"""Keeps what is stored in line with today's masking patterns, and with the user's choice of `keep_text`."""
+"""Keeps what is stored in line with today's masking patterns, and with the database's choice of `keep_text`."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from transcript_tools.config import settings_file
 from transcript_tools.secrets.patterns import VERSION
+from transcript_tools.store import notices
 from transcript_tools.store.connection import Connection, transaction
-from transcript_tools.store.definitions.capture import TEXT_FIELDS
 from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.schema import set_meta
-from transcript_tools.store.settings.values import KEEP_TEXT, Settings
 
 _MASKING = "masking"  # The version of the patterns that all stored text has been through.
-_UNTOLD = "untold"  # The database comes from a release that kept no messages, and nobody has been told yet.
 _DECLINED = "declined_text"
-_READ_AGAIN = "UPDATE _facts.files SET parser = 0"
+NO_MESSAGES = 1  # As a file's `parser`: below that of any reading with messages.
 
 
-def start(connection: Connection) -> None:
+def start(connection: Connection, keep_text: bool | None) -> None:
     """For a new database, which has no text to mask again."""
     set_meta(connection, _MASKING, VERSION)
+    if keep_text is False:
+        set_meta(connection, _DECLINED, True)
 
 
-def is_current(meta: Mapping[str, str], settings: Settings) -> bool:
-    return meta.get(_MASKING) == VERSION and (_DECLINED not in meta) == settings.values[KEEP_TEXT]
+def is_current(meta: Mapping[str, str], keep_text: bool | None) -> bool:
+    """`keep_text` is None where the database's last choice holds."""
+    return meta.get(_MASKING) == VERSION and keep_text in (None, _DECLINED not in meta)
 
 
-def update(connection: Connection, meta: Mapping[str, str], settings: Settings) -> None:
-    if settings.values[KEEP_TEXT] and _DECLINED in meta:
+def update(connection: Connection, meta: Mapping[str, str], keep_text: bool | None) -> None:
+    if keep_text and _DECLINED in meta:
         with transaction(connection):
             connection.execute("DELETE FROM _facts.meta WHERE key = ?", [_DECLINED])
-            connection.execute(_READ_AGAIN)
-    elif not settings.values[KEEP_TEXT] and _DECLINED not in meta:
+            connection.execute("UPDATE _facts.files SET parser = least(abs(parser), ?)", [NO_MESSAGES])
+    elif keep_text is False and _DECLINED not in meta:
         _remove_messages(connection)
     if meta.get(_MASKING) != VERSION:
         _mask_again(connection)
@@ -41,27 +41,13 @@ def keeps_text(connection: Connection) -> bool:
     return not connection.execute("FROM _facts.meta WHERE key = ?", [_DECLINED]).fetchall()
 
 
-def is_untold(meta: Mapping[str, str]) -> bool:
-    return _UNTOLD in meta
-
-
-def take_notice(connection: Connection) -> str | None:
-    """What a person must hear after the upgrade, for the first caller only."""
-    untold = connection.execute("DELETE FROM _facts.meta WHERE key = ? RETURNING key", [_UNTOLD]).fetchall()
-    if not untold or not keeps_text(connection):
-        return None
-    return (
-        "The database now keeps whole prompts, replies, and agents' tasks and answers, with recognised secrets masked. "
-        f"To keep none, and remove those stored, put the line `keep_text = false` at the top of {settings_file()}."
-    )
-
-
 def _remove_messages(connection: Connection) -> None:
     with transaction(connection):
         if connection.execute("DELETE FROM _facts.messages").fetchall()[0][0]:
             connection.execute("DELETE FROM _derived.message_places")
             request_rewrite(connection)
         set_meta(connection, _DECLINED, True)
+        notices.withdraw(connection, "messages")
 
 
 def _mask_again(connection: Connection) -> None:
@@ -69,7 +55,7 @@ def _mask_again(connection: Connection) -> None:
 
     from transcript_tools.facts.tables import TABLES
     from transcript_tools.secrets.masking import mask
-    from transcript_tools.store.erase.texts import change_column, change_definitions
+    from transcript_tools.store.erase.texts import TEXT_FIELDS, change_column, change_definitions
 
     def masked(fields: dict[str, Any]) -> dict[str, Any]:
         names = [name for name in TEXT_FIELDS if fields.get(name)]
@@ -83,6 +69,6 @@ def _mask_again(connection: Connection) -> None:
                 change_column(connection, table, name, mask)
         change_definitions(connection, masked)
         # Only a transcript shows a secret that an excerpt cuts short, or that is in a tool's output.
-        connection.execute(_READ_AGAIN)
+        connection.execute("UPDATE _facts.files SET parser = -abs(parser)")
         set_meta(connection, _MASKING, VERSION)
         request_rewrite(connection)

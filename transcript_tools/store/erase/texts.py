@@ -9,12 +9,13 @@ import polars as pl
 from transcript_tools.facts.tables import TABLES
 from transcript_tools.facts.types import Field, Privacy
 from transcript_tools.store.connection import Connection, quoted
-from transcript_tools.store.derive.run import mark_pending
+from transcript_tools.store.derive.pending import mark_pending
 
 FORGOTTEN = "REDACTED_forgotten"
 # A record's columns are changed in groups: all its free text is one, and each name and each of these digests another.
 FREE_TEXT = "text"
 TEXT_DIGESTS = ("text_digest", "input_digest")
+TEXT_FIELDS = ("description", "initial_prompt")  # Of a definition.
 
 Change = Callable[[pl.Series], pl.Series]
 

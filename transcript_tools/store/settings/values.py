@@ -15,27 +15,20 @@ from transcript_tools.store.settings.endpoints import endpoint_macro
 from transcript_tools.store.settings.projects import naming_macro
 
 PRICES = "prices.csv"
-KEEP_TEXT = "keep_text"
-
-
-def _check_keep_text(value: object) -> str:
-    """No SQL depends on it: `privacy` applies it."""
-    if type(value) is not bool:
-        raise InvalidInput(f"{config.settings_file()}: `{KEEP_TEXT}` must be true or false, without quotes.")
-    return ""
+_KEEP_TEXT = "keep_text"  # No table depends on it, and each database has its own choice.
 
 
 # For each key of settings.toml: its default, and the function that checks a value and gives the SQL that applies it.
 _KEYS: dict[str, tuple[Any, Callable[[Any], str]]] = {
     "projects": ({}, naming_macro),
     "endpoints": ({}, endpoint_macro),
-    KEEP_TEXT: (True, _check_keep_text),
 }
 
 
 class Settings(NamedTuple):
     values: dict[str, Any]  # By key; under PRICES, the rows of that file.
     faults: list[str]  # Why some of them are earlier ones.
+    keep_text: bool | None  # None while it cannot be read.
 
     def sql(self) -> str:
         return ";".join(to_sql(self.values[key]) for key, (_, to_sql) in _KEYS.items())
@@ -50,17 +43,24 @@ def read_settings(meta: Mapping[str, str]) -> Settings:
             values[key] = _checked(key, last[key])
     values[PRICES] = last.get(PRICES, [])
     faults: list[str] = []
+    keep_text = None
     with _noting(faults):
-        given = config.settings()
-        if unknown := [key for key in given if key not in _KEYS]:
-            known = ", ".join(_KEYS)
-            raise InvalidInput(f"{config.settings_file()}: there is no setting {unknown[0]!r}. The settings: {known}.")
-        for key, (default, _) in _KEYS.items():
+        given, known = config.settings(), [*_KEYS, _KEEP_TEXT]
+        if unknown := [key for key in given if key not in known]:
+            faults.append(
+                f"{config.settings_file()}: there is no setting {unknown[0]!r}. The settings: {', '.join(known)}."
+            )
+        else:  # A key that is absent beside an unknown one may be that one, misspelt.
+            given = {key: default for key, (default, _) in _KEYS.items()} | {_KEEP_TEXT: True} | given
+        for key in filter(given.__contains__, _KEYS):
             with _noting(faults):
-                values[key] = _checked(key, given.get(key, default))
+                values[key] = _checked(key, given[key])
+        if type(given.get(_KEEP_TEXT, True)) is not bool:
+            raise InvalidInput(f"{config.settings_file()}: `{_KEEP_TEXT}` must be true or false, without quotes.")
+        keep_text = given.get(_KEEP_TEXT)
     with _noting(faults):
         values[PRICES] = prices.own_rows()
-    return Settings(values, faults)
+    return Settings(values, faults, keep_text)
 
 
 def _checked(key: str, value: object) -> object:

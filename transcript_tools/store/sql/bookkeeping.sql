@@ -2,10 +2,11 @@
 -- so it changes only through a migration. Everything else in the database can be derived again from it.
 CREATE SCHEMA _facts;
 
--- `format`, the settings, digests of what the tables were masked and derived with, and work that is still due.
+-- `format`, the settings, digests of what the tables were masked and derived with, work that is still due, and notices.
 CREATE TABLE _facts.meta (key VARCHAR, value VARCHAR);
 
-CREATE TABLE _facts.roots (path VARCHAR, label VARCHAR, is_default BOOLEAN);
+-- A root with `merged_from` was that database's, and is never read here.
+CREATE TABLE _facts.roots (path VARCHAR, label VARCHAR, is_default BOOLEAN, merged_from VARCHAR);
 
 -- One reading of a file. A file that was rewritten or moved gets a new row of the same lineage.
 CREATE TABLE _facts.files (
@@ -16,7 +17,7 @@ CREATE TABLE _facts.files (
     path_digest UBIGINT,
     name_digest UBIGINT,
     root VARCHAR,
-    parser INTEGER,
+    parser INTEGER,        -- negated once the file is to be read again; of two copies, the larger number has more facts
     stamp UBIGINT,         -- NULL until the file has been read to its end
     size BIGINT,
     inode VARCHAR,
@@ -27,7 +28,10 @@ CREATE TABLE _facts.files (
     agent_id VARCHAR,
     workflow_run VARCHAR,
     flat BOOLEAN,
-    error VARCHAR
+    error VARCHAR,
+    read_at DOUBLE,        -- seconds since 1970; NULL before format 3
+    merged_from VARCHAR,   -- the database that it was taken from
+    uncompared BOOLEAN     -- superseded, and yet to be compared with its successor
 );
 
 CREATE TABLE _facts.problems (file_id INTEGER, pos BIGINT, line BIGINT, kind VARCHAR, detail VARCHAR);
@@ -44,6 +48,9 @@ CREATE TABLE _facts.spared (digest UBIGINT);
 -- The records that held a forgotten string: a mark, the digest of the stored record with the masked text, and the group
 -- of columns to take from there. A definition has only its mark.
 CREATE TABLE _facts.withheld (digest UBIGINT, original UBIGINT, columns VARCHAR);
+
+-- Records with text that a transcript has lost. The latest notice is about those that are `is_new`.
+CREATE TABLE _facts.missing (digest UBIGINT, is_new BOOLEAN);
 
 -- One version of an agent's definition. `project` is NULL for what all of a root's sessions see.
 CREATE TABLE _facts.definitions (

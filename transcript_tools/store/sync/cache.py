@@ -3,7 +3,7 @@
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.definitions import capture as definitions
 from transcript_tools.store.definitions.versions import set_definition_digests
-from transcript_tools.store.derive.run import remove_records
+from transcript_tools.store.derive.pending import remove_records
 from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.sync.plan import Plan
 

@@ -1,5 +1,6 @@
 """Writes batches of facts. Each commit holds the facts together with how far their files were read."""
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -72,10 +73,11 @@ class Loader:
                 error=None,
             )
         if owner:
-            session_id, agent_id, run, flat, _ = owner
-            file = file._replace(session_id=session_id, agent_id=agent_id, workflow_run=run, flat=flat)
+            file = file._replace(
+                session_id=owner.session_id, agent_id=owner.agent_id, workflow_run=owner.workflow_run, flat=owner.flat
+            )
         self._problems += [(file.file_id, p.pos, p.line and p.line + file.lines, *p[2:]) for p in problems]
-        self._files[file.file_id] = file._replace(lines=file.lines + progress.lines)
+        self._files[file.file_id] = file._replace(lines=file.lines + progress.lines, read_at=time.time())
         self._touched.add(file.file_id)
         self._bytes += piece.end - piece.start
 
@@ -114,8 +116,9 @@ class Loader:
     def _clear_the_way(self, jobs: list[Job]) -> None:
         execute = self._connection.execute
         if replaced := [job.replaces for job in jobs if job.replaces]:
-            execute(f"UPDATE _facts.files SET superseded = true WHERE file_id IN ({_listed(replaced)})")
-            execute(f"DELETE FROM _facts.problems WHERE file_id IN ({_listed(replaced)})")
+            execute(
+                f"UPDATE _facts.files SET superseded = true, uncompared = true WHERE file_id IN ({_listed(replaced)})"
+            )
         # A last line without a newline has just been read again. Its facts stay if that failed.
         for file in (job.file for job in jobs):
             tail = f"file_id = {file.file_id} AND pos >= {file.read_to}"

@@ -39,6 +39,9 @@ class File(NamedTuple):
     workflow_run: str | None = None
     flat: bool = False
     error: str | None = None
+    read_at: float | None = None
+    merged_from: str | None = None
+    uncompared: bool = False
 
 
 class Job(NamedTuple):
@@ -87,7 +90,8 @@ class Listing:
 
 
 def remembered_roots(connection: Connection) -> list[Root]:
-    return [Root(*row) for row in connection.execute("FROM _facts.roots ORDER BY path").fetchall()]
+    query = "SELECT path, label, is_default FROM _facts.roots WHERE merged_from IS NULL ORDER BY path"
+    return [Root(*row) for row in connection.execute(query).fetchall()]
 
 
 def make_plan(

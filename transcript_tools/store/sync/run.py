@@ -97,7 +97,7 @@ def _update_roots(connection: Connection, plan: Plan) -> None:
     with transaction(connection):
         for root in plan.roots:
             connection.execute("DELETE FROM _facts.roots WHERE path = ?", [root.path])
-            connection.execute("INSERT INTO _facts.roots VALUES (?, ?, ?)", root)
+            connection.execute("INSERT INTO _facts.roots VALUES (?, ?, ?, NULL)", root)
             connection.execute(  # It takes its files over from a root around it.
                 "UPDATE _facts.files SET root = $1 WHERE starts_with(path, $2) AND length(root) < length($1)",
                 [root.path, inside(root.path)],
