@@ -93,6 +93,7 @@ def test_every_prompt_counts_under_every_grouping(history):
 
 def test_cost_by_prompt_and_by_pull_request_counts_each_turn_once(history):
     main = history.session()
+    main.envelope["gitBranch"] = "cart"
     for number in (12, 13):
         main.prompt(f"Ship {number}.")
         main.say(**DOLLAR)

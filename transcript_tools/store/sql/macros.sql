@@ -11,6 +11,12 @@ CREATE OR REPLACE MACRO canonical_model(id) AS lower(trim(id))
 CREATE OR REPLACE MACRO version_number(version) AS
     try_cast(regexp_extract(version, '^\d+\.\d+\.\d+').string_split('.') AS INTEGER[3])::INTEGER[];
 
+-- The cloud that served a response, where its message id or its model tells.
+CREATE OR REPLACE MACRO cloud_of(message_id, model) AS CASE
+    WHEN starts_with(message_id, 'msg_bdrk_') OR regexp_matches(model, '^(arn:aws|([a-z-]+\.)?anthropic\.)') THEN 'bedrock'
+    WHEN starts_with(message_id, 'msg_vrtx_') OR contains(model, '@') THEN 'vertex'
+END;
+
 -- A worktree counts as its repository, unless it is kept in a home folder. On Windows, a terminal writes `C:`
 -- and VS Code `c:`.
 CREATE OR REPLACE MACRO repository_folder(cwd) AS coalesce(

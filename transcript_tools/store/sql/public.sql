@@ -82,7 +82,7 @@ CREATE OR REPLACE TABLE prompts (
 -- One response of a model. It counts once, however often it was written or copied. Key: turn_id.
 CREATE OR REPLACE TABLE turns (
     turn_id VARCHAR,              -- The message id, or a hash where an API gateway may reuse ids.
-    prompt_id VARCHAR,            -- The last prompt in its thread, else the one that led to its agent.
+    prompt_id VARCHAR,            -- The last prompt in its thread, else the one that led to its agent. After a notification that woke the thread, the one that launched its task, if that is known.
     session_id VARCHAR,           -- The session that first produced it.
     agent_id VARCHAR,             -- The agent that first produced it.
     seq INTEGER,                  -- Its order in the thread, comparable with `seq` in other tables.
@@ -109,8 +109,9 @@ CREATE OR REPLACE TABLE turns (
     region VARCHAR,               -- `us` for US-only inference and `regional` for a cloud's regional endpoint, which cost more.
     cache_miss_reason VARCHAR,    -- Why the cache missed, where the API says: `tools_changed`, `system_changed` and so on.
     skill VARCHAR,                -- The skill or slash command that it worked for.
-    pull_request VARCHAR,         -- As in `acme/shop#12`: the session's next pull request after this turn, else its last.
+    pull_request VARCHAR,         -- As in `acme/shop#12`: the pull request of the branch that its session was on.
     effort VARCHAR,               -- The effort level, where recorded.
+    claude_version VARCHAR,       -- The version of Claude Code that recorded it.
     branch VARCHAR,               -- The git branch at the time.
     tool_limits VARCHAR           -- The tools that the agent had at the time, as JSON, where recorded.
 );
@@ -215,7 +216,7 @@ CREATE OR REPLACE TABLE compactions (
     post_tokens BIGINT,       -- The context after, where recorded.
     duration_ms BIGINT,       -- How long it took, where recorded.
     cost_usd DOUBLE,          -- The summarising request, where recorded. It is also a row of turns.
-    turns_since_last INTEGER  -- The agent's turns since its last compaction, or its start.
+    turns_since_last INTEGER  -- The agent's turns since its last full compaction, or its start.
 );
 
 -- A kind of secret that a record holds. The value is never stored. Key: all columns.

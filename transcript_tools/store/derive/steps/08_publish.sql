@@ -70,27 +70,17 @@ INSERT INTO prompts BY NAME
 SELECT new_prompts.* EXCLUDE (thread, file_id, pos), nullif(branch, '') AS typed_on_branch
 FROM _facts.records JOIN new_prompts USING (file_id, pos);
 
-INSERT INTO pull_requests BY NAME
-SELECT session_id, repository, number, min(ts) AS ts FROM notes WHERE kind = 'pull-request' AND number IS NOT NULL GROUP BY ALL;
-
 INSERT INTO turns BY NAME
 WITH gaps AS (
     SELECT turn_id, epoch_ms(ts) - epoch_ms(lag(ts) OVER (PARTITION BY session_id ORDER BY ts, turn_id NULLS FIRST)) AS gap
     FROM (SELECT session_id, ts, turn_id FROM new_turns UNION ALL SELECT session_id, ts, NULL FROM new_prompts)
-),
--- A pull request has the turns since the one before it. The last also has those after it.
-shipped AS (
-    SELECT
-        session_id, concat(repository, '#', number) AS pull_request,
-        coalesce(lag(ts) OVER in_order, '-infinity') AS after_ts, if(lead(number) OVER in_order IS NULL, 'infinity', ts) AS last_ts
-    FROM pull_requests WHERE session_id IN (FROM scope) WINDOW in_order AS (PARTITION BY session_id ORDER BY ts NULLS FIRST, repository, number)
 )
 SELECT
     t.* EXCLUDE (thread, prompt_id, skill, purpose, made_for), coalesce(t.prompt_id, tree.prompt_id) AS prompt_id,
     coalesce(t.skill, tree.skill) AS skill, pull_request,
     if(gap <= 300000, gap, 0) AS active_ms
 FROM new_turns AS t JOIN gaps USING (turn_id) LEFT JOIN tree USING (session_id, agent_id)
-LEFT JOIN shipped ON shipped.session_id = t.session_id AND t.ts > after_ts AND t.ts <= last_ts
+LEFT JOIN shipped USING (turn_id)
 ORDER BY t.session_id, thread, seq;
 
 INSERT INTO tool_calls BY NAME
@@ -123,8 +113,12 @@ WITH
     )
 SELECT
     session_id, agent_id, seq, ts, if(compaction_kind = 'micro', 'micro', 'full') AS kind, "trigger", pre_tokens, post_tokens,
-    duration_ms, cost_usd, coalesce(n, 0) AS turns_since_last
-FROM happened LEFT JOIN turns_before USING (thread, seq)
+    duration_ms, cost_usd, sum(coalesce(n, 0)) OVER (PARTITION BY thread, stretch ORDER BY seq) AS turns_since_last
+FROM (
+    SELECT *, count(nullif(compaction_kind, 'micro')) OVER (PARTITION BY thread ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS stretch
+    FROM happened
+)
+LEFT JOIN turns_before USING (thread, seq)
 LEFT JOIN (SELECT thread, seq, sum(cost_usd::DECIMAL(28, 12)) AS cost_usd FROM requests GROUP BY ALL) USING (thread, seq);
 
 INSERT INTO secrets BY NAME
