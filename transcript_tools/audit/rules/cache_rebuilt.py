@@ -1,4 +1,4 @@
-"""A context that had been cached was written to the cache again."""
+"""A cached context was written again, for a reason that could have been avoided."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,11 +14,11 @@ LEAST_TOKENS = 50_000
 
 
 class Cause(NamedTuple):
-    """`kind` is the API's reason, or pause, question, agent, call, api, background, resume or fast_mode."""
+    """`kind` is the same for all rebuilds of one cause. One without a `fix` was out of the person's hands."""
 
     kind: str
     words: str
-    fix: str
+    fix: str | None = None
 
 
 # What the turn before had in the cache should have been read. The waste is the price of writing it over
@@ -29,13 +29,14 @@ REBUILDS = """
 WITH large AS (
     FROM selected_turns WHERE cache_write_tokens >= $tokens AND agent_kind <> 'internal'
 ), earlier AS (
-    SELECT session_id, agent_id, turn_id, seq, ts, model_name, speed, context_tokens, cache_write_1h_tokens,
-        cache_read_tokens + cache_write_tokens AS cached, cache_write_tokens > 0 AS wrote
+    SELECT session_id, agent_id, turn_id, seq, ts, model_name, speed, effort, claude_version, context_tokens,
+        cache_write_1h_tokens, cache_read_tokens + cache_write_tokens AS cached, cache_write_tokens > 0 AS wrote
     FROM turns SEMI JOIN large USING (session_id, agent_id)
 ), rebuilds AS (
     SELECT
-        project, t.session_id, t.agent_id, agent_type, t.ts, t.seq, b.seq AS earlier_seq, b.turn_id AS earlier_turn,
-        coalesce(t.cache_miss_reason, if(t.model_name <> b.model_name, 'model_changed', NULL)) AS reason,
+        project, t.session_id, t.agent_id, agent_type, t.turn_id, t.ts, t.seq, b.seq AS earlier_seq,
+        b.turn_id AS earlier_turn, t.cache_miss_reason AS reason,
+        t.effort <> b.effort AS new_effort, t.claude_version <> b.claude_version AS upgraded,
         t.model_name <> b.model_name AS switched, t.speed = 'fast' AND b.speed IS DISTINCT FROM 'fast' AS sped_up,
         (epoch(t.ts) - epoch(b.ts)) / 60 AS minutes,
         if(if(wrote, b.cache_write_1h_tokens, t.cache_write_1h_tokens) > 0, 60, 5) AS lifetime,
@@ -54,7 +55,14 @@ WITH large AS (
     SELECT earlier_turn, seq, role, ts - lag(ts) OVER (PARTITION BY earlier_turn ORDER BY seq) AS silence
     FROM pauses JOIN events USING (session_id, agent_id, seq) WHERE role IS NOT NULL AND ts IS NOT NULL
 )
-SELECT rebuilds.*, ended_by, pending
+SELECT
+    rebuilds.*, ended_by, pending,
+    earlier_turn IN (SELECT turn_id FROM tool_calls WHERE tool = 'ToolSearch') AS loaded_tool,
+    EXISTS (
+        FROM prompts AS p
+        WHERE p.session_id = rebuilds.session_id AND p.agent_id = rebuilds.agent_id
+            AND p.seq BETWEEN earlier_seq AND rebuilds.seq AND skill_name(text) IN ('mcp', 'plugin', 'reload-plugins')
+    ) AS managed_tools
 FROM rebuilds
 LEFT JOIN (
     SELECT earlier_turn, arg_max(role, (silence, seq)) FILTER (silence IS NOT NULL) AS ended_by
@@ -62,31 +70,22 @@ LEFT JOIN (
 ) USING (earlier_turn)
 LEFT JOIN (
     SELECT earlier_turn, arg_min(tool, result_seq) AS pending
-    FROM tool_calls JOIN rebuilds ON turn_id = earlier_turn WHERE duration_ms >= minutes * 60000 / 2 GROUP BY ALL
+    FROM tool_calls JOIN rebuilds ON tool_calls.turn_id = earlier_turn
+    WHERE duration_ms >= minutes * 60000 / 2 GROUP BY ALL
 ) USING (earlier_turn)
 """
 _RESPONSES = ("reply", "call", "answer", "api-error")
-_USUAL = "The usual causes are a resume, an upgrade, and a change of tools, effort or settings."
-# By the API's `cache_miss_reason`. The last two do not say that the request changed.
-_REASONS = {
-    "model_changed": ("after a change of model", "Choose the model at the start, or change it after /clear."),
-    "tools_changed": (
-        "because its tools changed",
-        "Connect MCP servers and enable plugins before you start, or after /clear.",
-    ),
-    "system_changed": (
-        "because its system prompt changed",
-        "After an upgrade or a change of settings, start a new session rather than resume a long one.",
-    ),
-    "messages_changed": (
-        "because earlier messages changed",
-        "Claude Code rewrote them, as it does to drop old images and results. /compact makes the next time cheaper.",
-    ),
-    "previous_message_not_found": (
-        "because the API no longer had the request before",
-        "The cache had not run out, so check for a change of account or provider. There may be nothing to change.",
-    ),
-    "unavailable": ("for a reason that the API could not tell", _USUAL),
+BREAK = "after a break of over an hour"
+RESUME = "on resuming an agent"
+MODEL = "after a change of model, effort or speed"
+SERVERS = "after a change of MCP servers or plugins"
+UPGRADE = "after an upgrade of Claude Code"
+_UNKNOWN = "for no known reason"
+# By the API's `cache_miss_reason`. Its other values do not say that the request changed.
+_CHANGED = {
+    "tools_changed": "after Claude Code changed its tools",
+    "system_changed": "after Claude Code changed its system prompt",
+    "messages_changed": "after Claude Code rewrote earlier messages",
 }
 
 
@@ -94,8 +93,9 @@ def check(history: "History", *, tokens: float = LEAST_TOKENS) -> Iterator[Resul
     yield history.count("turn", "selected_turns WHERE agent_kind <> 'internal'")
     for row in history.rows(REBUILDS, tokens=tokens):
         cause = cause_of(row)
-        evidence = f"cached {row['rebuilt']:,} tokens again {cause.words}"
-        yield Finding("info", row["subject"], evidence, cause.fix, row["ts"], waste_usd=row["waste"])
+        if cause.fix:
+            evidence = f"cached {row['rebuilt']:,} tokens again {cause.words}"
+            yield Finding("info", row["subject"], evidence, cause.fix, row["ts"], waste_usd=row["waste"])
 
 
 def cause_of(row: Row) -> Cause:
@@ -104,46 +104,52 @@ def cause_of(row: Row) -> Cause:
 
 
 def _change(row: Row) -> Cause:
+    """The API says only which part of the request changed. Who changed it must show in the transcript."""
     reason = row["reason"]
-    if reason in (None, "unavailable", "previous_message_not_found"):
-        if row["switched"]:
-            return Cause("model_changed", *_REASONS["model_changed"])
-        if row["sped_up"]:
-            advice = "Turn fast mode on at the start, or after /clear."
-            return Cause("fast_mode", "after fast mode was turned on", advice)
-    if reason is None:
-        return Cause("unavailable", "for no recorded reason", _USUAL)
-    return Cause(reason, *_REASONS.get(reason, (f"for the reason that the API calls {reason[:60]}", _USUAL)))
+    if row["switched"] or reason == "model_changed":
+        return Cause(MODEL, "after a change of model", "Choose the model at the start, or change it after /clear.")
+    if row["sped_up"]:
+        return Cause(MODEL, "after fast mode was turned on", "Turn fast mode on at the start, or after /clear.")
+    if row["upgraded"]:
+        return Cause(UPGRADE, UPGRADE, "After an upgrade, start a new session rather than resume a long one.")
+    if row["new_effort"] and reason != "tools_changed":
+        return Cause(MODEL, "after a change of effort", "Choose the effort at the start, or change it after /clear.")
+    if reason == "tools_changed" and row["loaded_tool"]:
+        words = "after Claude loaded a deferred tool"
+    elif reason in ("tools_changed", "system_changed") and row["managed_tools"]:
+        return Cause(SERVERS, SERVERS, "Use /mcp and /plugin before you start, or after /clear.")
+    else:
+        words = _CHANGED.get(reason, _UNKNOWN)
+    return Cause(words, words)
 
 
 def _expiry(row: Row) -> Cause:
     """The cache had run out, whatever else changed."""
-    minutes, tool = f"{row['minutes']:,.0f} minutes", row["pending"]
+    minutes, tool, ended_by = f"{row['minutes']:,.0f} minutes", row["pending"], row["ended_by"]
+    within_the_hour = row["minutes"] <= 60
     if tool in ASKERS:
-        kind, words = "question", f"after {minutes} of waiting for an answer"
-        advice = "A Notification hook tells you when it asks."
+        kind, words = "after a wait for your answer", f"after {minutes} of waiting for an answer"
+        advice = "A Notification hook tells you when Claude asks."
     elif tool and canonical_tool(tool) in (*SPAWNERS, "TaskOutput"):
-        kind, words = "agent", f"after {minutes} of waiting for its {tool} call"
+        kind, words = "after a wait for an agent", f"after {minutes} of waiting for its {tool} call"
         advice = "Delegate shorter tasks, or /compact first."
     elif tool:
-        kind, words = "call", f"after {minutes} with its {tool} call pending"
-        advice = "If the call waited for permission, allow it in your settings. If it ran long, make it shorter."
-    elif row["ended_by"] in _RESPONSES:
-        kind, words = "api", f"after {minutes} of waiting for the API"
-        advice = "The API was slow or failing: nothing to change."
-    elif row["ended_by"] == "notification":
-        kind, words = "background", f"after {minutes} of waiting for a background task"
+        kind, words = "while a call was pending", f"after {minutes} with its {tool} call pending"
+        advice = "If it waited for permission, a Notification hook tells you. If it ran long, make it shorter."
+    elif ended_by in _RESPONSES:
+        return Cause("after a wait for the API", f"after {minutes} of waiting for the API")
+    elif ended_by == "notification":
+        kind, words = "after a wait for a background task", f"after {minutes} of waiting for a background task"
         advice = "Use /compact before a long wait."
+    elif ended_by in (None, "result"):
+        return Cause(_UNKNOWN, f"after {minutes} without a request")
     elif row["agent_id"] != "main":
-        kind, words = "resume", f"when it was resumed after {minutes}"
+        kind, words = RESUME, f"when it was resumed after {minutes}"
         advice = "Resume an agent sooner, or start a new one."
     else:
-        kind, words = "pause", f"after a pause of {minutes}"
+        kind, words = "after a pause of under an hour" if within_the_hour else BREAK, f"after a pause of {minutes}"
         advice = "Use /compact before a break, or /clear after it."
-    if (row["reason"] or "").endswith("_changed"):
-        words += f", and {_change(row).words}"
-    fix = f"The cache lasts {row['lifetime']} minutes. {advice}"
-    if row["minutes"] <= 60 and row["ended_by"] not in _RESPONSES:
+    if within_the_hour:
         setting = "promptCacheTtl" if row["agent_id"] == "main" else "subagentPromptCacheTtl"
-        fix += f' If this is common, keep it for an hour, at dearer writes, in settings.json: `"{setting}": "1h"`'
-    return Cause(kind, words, fix)
+        advice = f'If this is common, keep it for an hour, at dearer writes, in settings.json: `"{setting}": "1h"`'
+    return Cause(kind, words, f"The cache lasts {row['lifetime']} minutes. {advice}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from transcript_tools.reports.advice import delays, models, rebuilds, replay, results, start
+from transcript_tools.reports.advice import hooks, models, rebuilds, replay, results, start
 from transcript_tools.reports.advice.study import Advice, Study
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.columns import GAPS, UNFINALISED
@@ -15,7 +15,7 @@ from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, typed_rows
 
 # A saving is worth a change if it reaches both.
-_LEAST_USD, _LEAST_SHARE = 0.5, 0.01
+_LEAST_USD, _LEAST_SHARE = 0.5, 0.03
 _COSTLIEST = 5
 _COLUMNS = {
     "advice": "VARCHAR",
@@ -44,8 +44,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
         results.advise,
         start.large,
         start.unused,
-        delays.hooks,
-        delays.permissions,
+        hooks.advise,
     ):
         found += advise(study)
     result = result_of(connection, report, values, request, _table(found, study.least_usd))
@@ -54,7 +53,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
         "split": _split(totals),
         "prompts": study.table("prompts", most=_COSTLIEST),
         "agents": study.table("agents", most=_COSTLIEST),
-        "rebuilds": causes,
+        "rebuilds": rebuilds.summed(causes),
     }
     result.parts = {"summary": summary} | {name: _part(values, table) for name, table in tables.items()}
     return result

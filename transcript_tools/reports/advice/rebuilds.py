@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from transcript_tools.audit.rules.cache_rebuilt import LEAST_TOKENS, REBUILDS, cause_of
+from transcript_tools.audit.rules import cache_rebuilt as rule
+from transcript_tools.reports.advice.replay import observed_compaction
 from transcript_tools.reports.advice.study import IN_MEMORY, OVER_READING, Advice, Row, Study, tokens
 from transcript_tools.store.query import Rows, query, typed_rows
 from transcript_tools.words import money, plural
 
-# The most that rebuilds can have wasted, and those of them that can have a cause with a fix.
-_ANY = f"cache_write_tokens >= {LEAST_TOKENS} AND earlier_seq IS NOT NULL"
-_WASTE = f"sum({OVER_READING}) FILTER ({_ANY})"
-_AVOIDABLE_WASTE = f"sum({OVER_READING}) FILTER ({_ANY} AND (minutes > 5 OR reusable = 0 OR speed = 'fast'))"
+# The most that rebuilds can have wasted.
+_WASTE = f"sum({OVER_READING}) FILTER (cache_write_tokens >= {rule.LEAST_TOKENS} AND earlier_seq IS NOT NULL)"
 _COLUMNS = {
     "cause": "VARCHAR",
     "rebuilds": "BIGINT",
@@ -20,85 +19,82 @@ _COLUMNS = {
     "session_id": "VARCHAR",
     "agent_id": "VARCHAR",
 }
-_BREAK = "after a break"
-_CALL = "after a slow call"
-_RESUME = "on resuming an agent"
-_MODEL = "after a change of model or speed"
-_TOOLS = "after a change of tools"
-_SYSTEM = "after a change of system prompt"
-_UNKNOWN = "for no known reason"
-# By the rule's `Cause.kind`.
-_CAUSES = {
-    "pause": _BREAK,
-    "question": "after a wait for your answer",
-    "agent": "after a wait for an agent",
-    "background": "after a wait for a background task",
-    "call": _CALL,
-    "resume": _RESUME,
-    "api": "after a wait for the API",
-    "model_changed": _MODEL,
-    "fast_mode": _MODEL,
-    "tools_changed": _TOOLS,
-    "system_changed": _SYSTEM,
-    "messages_changed": "after Claude Code rewrote messages",
-}
 _FRESH = "Assumes that the work could have gone on in a new context."
-# Each with its summary, its assumption, and what to do. At most a longer lifetime helps with the others.
+# Each with its summary, and what to do. At most a longer lifetime helps with the other causes.
 _FIXES = {
-    _BREAK: (
-        "Do not take a large context into a break",
-        "Assumes that a summary or a fresh start would have done. Compacting has a cost of its own.",
-        "Use /clear if the task is done. Otherwise, before you leave, run",
-        "/compact",
-    ),
-    _CALL: (
-        "Do not let the cache run out while a call is pending",
-        "Assumes that the calls waited for permission, or could have been quicker.",
-        "To see which of them waited for permission, run",
-        "tt permissions",
-    ),
-    _RESUME: (
+    rule.RESUME: (
         "Start a new agent in place of an idle one",
-        _FRESH,
         IN_MEMORY,
         "Do not resume an agent that has been idle for long; start a new one with a short brief.",
     ),
-    _MODEL: ("Change the model or speed only between tasks", _FRESH, "Before /model or /fast, run", "/clear"),
-    _TOOLS: ("Change MCP servers and plugins only between tasks", _FRESH, "Before /mcp or /plugin, run", "/clear"),
-    _SYSTEM: ("Start afresh after an upgrade", _FRESH, "In place of going on with a long session, run", "/clear"),
+    rule.MODEL: (
+        "Change the model, effort or speed only between tasks",
+        "Before /model, /effort or /fast, run",
+        "/clear",
+    ),
+    rule.SERVERS: ("Change MCP servers and plugins only between tasks", "Before /mcp or /plugin, run", "/clear"),
+    rule.UPGRADE: ("Start afresh after an upgrade", "In place of going on with a long session, run", "/clear"),
 }
+_LEAST_REBUILDS = 2  # One is no habit.
 
 
-def by_cause(study: Study) -> Rows:
-    """The dearest cause first, each with the session and agent of its dearest rebuild."""
+def by_cause(study: Study) -> dict[str, list[Row]]:
+    """The rows of the rule's query, by `Cause.kind`."""
     grouped: dict[str, list[Row]] = defaultdict(list)
     if study.highest(_WASTE):
-        for row in query(study.connection, REBUILDS, {**study.values, "tokens": LEAST_TOKENS}).dicts():
+        for row in query(study.connection, rule.REBUILDS, {**study.values, "tokens": rule.LEAST_TOKENS}).dicts():
             if row["waste"]:
-                grouped[_CAUSES.get(cause_of(row).kind, _UNKNOWN)].append(row)
+                grouped[rule.cause_of(row).kind].append(row)
+    return grouped
+
+
+def summed(causes: dict[str, list[Row]]) -> Rows:
+    """The dearest cause first, each with the session and agent of its dearest rebuild."""
     rows = []
-    for cause, found in grouped.items():
+    for cause, found in causes.items():
         _, *example = max((row["waste"], row["session_id"], row["agent_id"]) for row in found)
         waste = round(sum(row["waste"] for row in found), 8)
         rows.append((cause, len(found), sum(row["rebuilt"] for row in found), waste, *example))
     return typed_rows(_COLUMNS, sorted(rows, key=lambda row: (-row[3], row[0])))
 
 
-def advise(study: Study, causes: Rows | None = None) -> Iterator[Advice]:
+def advise(study: Study, causes: dict[str, list[Row]] | None = None) -> Iterator[Advice]:
     """`causes` are those of `by_cause`, if they are at hand."""
-    if causes is None and study.highest(_AVOIDABLE_WASTE) < study.least_usd:
+    if causes is None and study.highest(_WASTE) < study.least_usd:
         return
-    for row in (causes or by_cause(study)).dicts():
-        if row["cause"] not in _FIXES:
+    causes = by_cause(study) if causes is None else causes
+    for row in summed(causes).dicts():
+        if row["rebuilds"] < _LEAST_REBUILDS or row["waste_usd"] < study.least_usd:
             continue
-        summary, assumption, where, line = _FIXES[row["cause"]]
-        evidence = (
-            f"{plural(row['rebuilds'], 'turn')} wrote about {tokens(row['rebuilt_tokens'] / row['rebuilds'])} tokens "
-            f"to the cache again {row['cause']}, for {money(row['waste_usd'])} more than reading them. "
-            f"`{study.command('audit')} --rule cache-rebuilt` lists each."
-        )
-        line = study.command("permissions") if row["cause"] == _CALL else line
-        example = row["session_id"], row["agent_id"]
-        yield Advice(
-            "cache-rebuilt", summary, evidence, assumption, where, line, example, row["waste_usd"], row["waste_usd"]
-        )
+        if row["cause"] == rule.BREAK:
+            yield from _breaks(study, [rebuild["turn_id"] for rebuild in causes[rule.BREAK]])
+        elif row["cause"] in _FIXES:
+            summary, where, line = _FIXES[row["cause"]]
+            example, waste = (row["session_id"], row["agent_id"]), row["waste_usd"]
+            yield Advice("cache-rebuilt", summary, _evidence(study, row), _FRESH, where, line, example, waste, waste)
+
+
+def _breaks(study: Study, turn_ids: list[str]) -> Iterator[Advice]:
+    compaction = observed_compaction(study)
+    for row in study.rows("breaks", turn_ids=turn_ids, **compaction._asdict()):
+        if row["rebuilds"] >= _LEAST_REBUILDS:
+            least = tokens(row["least_tokens"] // 10_000 * 10_000)
+            yield Advice(
+                "cache-rebuilt",
+                f"Compact a context of over {least} tokens before a long break",
+                _evidence(study, row | {"cause": rule.BREAK}),
+                "Assumes that you saw each break coming, and that a summary would have done. Its cost is taken off.",
+                "Use /clear if the task is done. Otherwise, before you leave, run",
+                "/compact",
+                row["example"],
+                row["saving_usd"],
+                row["waste_usd"],
+            )
+
+
+def _evidence(study: Study, row: Row) -> str:
+    return (
+        f"{plural(row['rebuilds'], 'turn')} wrote about {tokens(row['rebuilt_tokens'] / row['rebuilds'])} tokens each "
+        f"to the cache again {row['cause']}, for {money(row['waste_usd'])} more than reading them. "
+        f"`{study.command('audit')} --rule cache-rebuilt` shows where."
+    )

@@ -1,10 +1,11 @@
 """Advice that comes from pricing the recorded turns again: a smaller context, and the cache's other lifetime."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from transcript_tools.reports.advice.study import IN_SETTINGS, OVER_READING, Advice, Row, Study, tokens
+from transcript_tools.reports.advice.study import IN_SETTINGS, OVER_READING, Advice, Row, Study, some, tokens
 from transcript_tools.words import money, plural
 
 # `autoCompactWindow` takes 100,000 to 1,000,000, and Claude Code compacts about 33,000 tokens short of it.
@@ -16,6 +17,7 @@ _RESERVE = 33_000
 _WINDOW_SHARE = 0.2
 _TURNS_BETWEEN = 25
 _NEARLY = 0.9
+_SUMS = ("threads", "turns", "compactions", "recorded_usd", "replayed_usd", "saving_usd")
 # A lifetime holds for all later work, and a few threads say little of the pauses in that.
 _MANY_THREADS, _SHARE_OF_MANY, _SHARE_OF_FEW = 10, 0.05, 0.15
 
@@ -36,52 +38,79 @@ def replay(study: Study, changes: Sequence[Mapping[str, int]], compaction: Compa
     return [row | {"saving_usd": row["recorded_usd"] - row["replayed_usd"]} for row in rows]
 
 
+def observed_compaction(study: Study) -> Compaction:
+    return Compaction(**{name: value for name, value in study.rows("compactions")[0].items() if value is not None})
+
+
 def advise(study: Study) -> Iterator[Advice]:
     changes, compaction = [], Compaction()
     if study.highest(f"sum(cost_usd) FILTER (peak > {_WINDOWS[0] - _RESERVE})") >= study.least_usd:
         changes += [{"limit_tokens": window - _RESERVE} for window in _WINDOWS]
-        observed = study.rows("compactions")[0]
-        compaction = Compaction(**{name: value for name, value in observed.items() if value is not None})
+        compaction = observed_compaction(study)
     if study.highest(f"sum({OVER_READING})") >= study.least_usd:
         changes += [{"new_lifetime": 5}, {"new_lifetime": 60}]
-    rows = replay(study, changes, compaction) if changes else []
-    rows = [row for row in rows if row["scope"] in ("main", "agent")]
-    for row in rows:
-        share = _SHARE_OF_MANY if row["threads"] >= _MANY_THREADS else _SHARE_OF_FEW
-        # If the latest turn had that lifetime, it has been set since.
-        if row["new_lifetime"] not in (None, row["latest_lifetime"]) and _saves(row, share):
-            yield _lifetime(study, row)
-    windows = [row for row in rows if row["limit_tokens"] and _saves(row, _WINDOW_SHARE)]
-    bearable = [row for row in windows if row["turns"] >= (row["compactions"] - row["threads"]) * _TURNS_BETWEEN]
-    for agent_type in {row["agent_type"] for row in bearable} - {None}:
-        choices = [row for row in bearable if row["agent_type"] == agent_type]
-        enough = _NEARLY * max(row["saving_usd"] for row in choices)
-        chosen = max((row for row in choices if row["saving_usd"] >= enough), key=lambda row: row["limit_tokens"])
-        yield from _window(study, chosen, compaction)
+    rows = [row for row in replay(study, changes, compaction) if row["scope"] != "internal"] if changes else []
+    yield from (_lifetime(study, row) for row in rows if row["new_lifetime"] and _lifetime_helps(row))
+    yield from _windows(study, [row for row in rows if row["limit_tokens"]], compaction)
+
+
+def _lifetime_helps(row: Row) -> bool:
+    if row["new_lifetime"] == row["latest_lifetime"]:  # It has been set since.
+        return False
+    if row["scope"] == "agent" and row["new_lifetime"] == 5 and not row["has_setting"]:
+        return False  # Clients that have the setting give agents five minutes unasked.
+    return _saves(row, _SHARE_OF_MANY if row["threads"] >= _MANY_THREADS else _SHARE_OF_FEW)
+
+
+def _windows(study: Study, rows: list[Row], compaction: Compaction) -> Iterator[Advice]:
+    """One window for all threads, since agents inherit the setting; failing that, one for each agent's definition.
+
+    The variable CLAUDE_CODE_AUTO_COMPACT_WINDOW is never advised, because it overrides both, for every thread.
+    """
+    definitions = {row["agent_type"]: study.definition(row["agent_type"] or "") for row in rows}
+    heirs = [row for row in rows if row["scope"] == "main" or not definitions[row["agent_type"]].window]
+    # The setting is judged only where the main threads, which it changes too, were replayed.
+    if study.highest("count(*) FILTER (agent_kind = 'main')") and (best := _best_window(heirs)):
+        yield _window(study, best, compaction, "", IN_SETTINGS, '"autoCompactWindow": {}')
+        return
+    for name, definition in definitions.items():
+        best = _best_window([row for row in rows if row["scope"] == "agent" and row["agent_type"] == name])
+        if best and definition.where and best["limit_tokens"] + _RESERVE < (definition.window or math.inf):
+            where = f"{definition.where} (Claude Code 2.1.296 or later)"
+            yield _window(study, best, compaction, f"{name} ", where, "autoCompactWindow: {}")
+
+
+def _best_window(rows: list[Row]) -> Row | None:
+    """The sum of the rows of the best limit. A limit that makes one type of thread compact too often is out."""
+    choices = []
+    for limit in {row["limit_tokens"] for row in rows}:
+        types = [row for row in rows if row["limit_tokens"] == limit]
+        whole = max(types, key=lambda row: row["example_usd"]) | {
+            name: sum(row[name] for row in types) for name in _SUMS
+        }
+        whole["peak_tokens"] = max(row["peak_tokens"] for row in types)
+        whole["sessions"] = sum(row["threads"] for row in types if row["scope"] == "main")
+        bearable = all(row["turns"] >= (row["compactions"] - row["threads"]) * _TURNS_BETWEEN for row in types)
+        if bearable and not any(row["thrashes"] for row in types) and _saves(whole, _WINDOW_SHARE):
+            choices.append(whole)
+    enough = _NEARLY * max((row["saving_usd"] for row in choices), default=0)
+    return max(
+        (row for row in choices if row["saving_usd"] >= enough), key=lambda row: row["limit_tokens"], default=None
+    )
 
 
 def _saves(row: Row, share: float) -> bool:
     return bool(row["saving_usd"] > row["recorded_usd"] * share)
 
 
-def _window(study: Study, row: Row, compaction: Compaction) -> Iterator[Advice]:
-    window, is_main = row["limit_tokens"] + _RESERVE, row["scope"] == "main"
-    where, line = IN_SETTINGS, f'"autoCompactWindow": {window}'
-    if not is_main:
-        definition = study.definition(row["agent_type"])
-        if definition.window and definition.window <= window:
-            return
-        if definition.where:
-            where, line = f"{definition.where} (Claude Code 2.1.296 or later)", f"autoCompactWindow: {window}"
-        else:
-            where = f"{IN_SETTINGS}, where it holds for main threads and other agents too"
-            line = f'"env": {{"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "{window}"}}'
-    among = f" in {plural(row['threads'], 'session' if is_main else 'run')}," if row["threads"] > 1 else ""
+def _window(study: Study, row: Row, compaction: Compaction, whose: str, where: str, line: str) -> Advice:
+    window = row["limit_tokens"] + _RESERVE
+    counts = {"session": row["sessions"], "agent": row["threads"] - row["sessions"]}
     evidence = (
-        f"The context passed {tokens(row['limit_tokens'])} tokens, where that window compacts,{among} and reached "
-        f"{tokens(row['peak_tokens'])}. From there on, {plural(row['turns'], 'turn')} cost "
-        f"{money(row['recorded_usd'])}. With {plural(row['compactions'], 'more compaction')} the cost would have been "
-        f"{money(row['replayed_usd'])}."
+        f"{some([plural(count, what) for what, count in counts.items() if count])} grew past "
+        f"{tokens(row['limit_tokens'])} tokens, to as much as {tokens(row['peak_tokens'])}. From there on, "
+        f"{plural(row['turns'], 'turn')} cost {money(row['recorded_usd'])}. With this setting, Claude Code would have "
+        f"compacted {plural(row['compactions'], 'more time')}, and they would have cost {money(row['replayed_usd'])}."
     )
     source = f"going by {compaction.observed} of yours" if compaction.observed else "as is typical"
     files = f"{tokens(compaction.reread_tokens)} of files" if compaction.reread_tokens else "no files"
@@ -89,8 +118,8 @@ def _window(study: Study, row: Row, compaction: Compaction) -> Iterator[Advice]:
         f"Assumes that a compaction leaves {tokens(compaction.added_tokens)} tokens of summary and has "
         f"{files} read again, {source}. What a summary forgets is not measured."
     )
-    summary = f"Compact {'' if is_main else row['agent_type'] + ' '}earlier, with a window of {tokens(window)} tokens"
-    yield _advice("long-context", summary, evidence, assumption, where, line, row)
+    summary = f"Compact {whose}earlier, with a window of {tokens(window)} tokens"
+    return _advice(study, "long-context", summary, evidence, assumption, where, line.format(window), row)
 
 
 def _lifetime(study: Study, row: Row) -> Advice:
@@ -108,16 +137,20 @@ def _lifetime(study: Study, row: Row) -> Advice:
         f"{money(row['replayed_usd'])} and not {money(row['recorded_usd'])}."
     )
     assumption = "Assumes the same pauses."
-    if study.values.get("session"):
-        assumption += " Other sessions may differ, so check with `tt advise --since 30d`."
     summary = f"Keep the {'cache' if is_main else 'cache of agents'} for {lifetime}"
     setting = "promptCacheTtl" if is_main else "subagentPromptCacheTtl"
     where = f"{IN_SETTINGS} (Claude Code 2.1.243 or later)"
-    return _advice("cache-lifetime", summary, evidence, assumption, where, f'"{setting}": "{value}"', row)
+    return _advice(study, "cache-lifetime", summary, evidence, assumption, where, f'"{setting}": "{value}"', row)
 
 
-def _advice(name: str, summary: str, evidence: str, assumption: str, where: str, line: str, row: Row) -> Advice:
+def _advice(
+    study: Study, name: str, summary: str, evidence: str, assumption: str, where: str, line: str, row: Row
+) -> Advice:
     if row["scope"] == "main" and row["threads"] > 1 and row["example_usd"] > row["saving_usd"] / 2:
         evidence += f" Session {row['example'][0][:8]} alone would have saved {money(row['example_usd'])}."
+    if where.startswith(IN_SETTINGS) and any(
+        study.values.get(name) for name in ("session", "sessions", "project", "agent_type", "model")
+    ):
+        assumption += " The setting holds for all your work, so check it with `tt advise --since 30d`."
     amounts = row["saving_usd"], row["recorded_usd"]
     return Advice(name, summary, evidence, assumption, where, line, row["example"], *amounts, replayed=True)

@@ -41,7 +41,7 @@ shrunk AS (
 replayed AS (
     SELECT
         new_lifetime, limit_tokens, thread, role, saved, size, cost_usd, side_usd, model_name, speed, region, ts,
-        session_id, agent_id, agent_type, agent_kind, lifetime,
+        session_id, agent_id, agent_type, agent_kind, lifetime, restart + 10000 > limit_tokens AS thrashes,
         if(role = 'reread', restart, size - dropped)::BIGINT AS context_tokens,
         if(role = 'reread', 0, shrunk.input_tokens - unsent) AS input_tokens,
         CASE role WHEN 'reread' THEN 200 * $reread_turns WHEN 'summary' THEN $summary_tokens ELSE shrunk.output_tokens END AS output_tokens,
@@ -57,21 +57,25 @@ threads AS (
         count(*) FILTER (role = 'summary') AS compactions,
         count(*) FILTER (saved <> 0) AS turns_changed,
         max(size) AS peak_tokens,
+        bool_or(thrashes) AS thrashes,
         max((ts, lifetime)) AS latest,
         sum(cost_usd) FILTER (role = 'turn') AS recorded_usd,
         sum(coalesce(tokens_usd, 0) + if(role = 'turn', side_usd, 0)) AS replayed_usd
     FROM with_prices('replayed') WHERE tokens_usd IS NOT NULL OR size IS NULL -- A declined request is free on any model.
     GROUP BY new_lifetime, limit_tokens, thread
 )
--- A lifetime is set for main threads or for all agents, and a limit for each type.
+-- A lifetime is set for main threads or for all agents, and a limit can be set for each type.
 SELECT
     new_lifetime, limit_tokens,
-    CASE WHEN agent_kind IN ('main', 'internal') OR (limit_tokens > 0 AND agent_kind = 'fork') THEN agent_kind ELSE 'agent' END AS scope,
+    if(agent_kind IN ('main', 'internal'), agent_kind, 'agent') AS scope,
     if(limit_tokens > 0, agent_type, NULL) AS agent_type,
     count(*) AS threads,
     sum(COLUMNS(['turns', 'compactions', 'turns_changed', 'recorded_usd', 'replayed_usd'])),
     max(peak_tokens) AS peak_tokens,
+    bool_or(thrashes) AS thrashes, -- A compacted context would be at the limit again.
     max(latest)[2] AS latest_lifetime,
+    coalesce(version_number(arg_max(client_version, latest)) >= [2, 1, 243], false) AS has_setting,
     max(recorded_usd - replayed_usd) AS example_usd,
     arg_max((session_id, agent_id), (round(recorded_usd - replayed_usd, 8), session_id, agent_id)) AS example
-FROM threads GROUP BY ALL ORDER BY 1, 2, 3, 4
+FROM threads JOIN (SELECT session_id, agent_id, client_version FROM agents) USING (session_id, agent_id)
+GROUP BY ALL ORDER BY 1, 2, 3, 4

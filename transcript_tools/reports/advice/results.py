@@ -1,9 +1,12 @@
-"""Advice on results that were large, and then were read again with every turn."""
+"""Advice on results that were large, and then were read again with every turn.
+
+Files and web pages have no such setting, and Claude mostly needed them; `tt context` lists them.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import IN_MEMORY, IN_SETTINGS, Advice, Row, Study, quoted, some, tokens
+from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Row, Study, quoted, some, tokens
 from transcript_tools.words import money, plural
 
 _KEPT_CHARS = 9_000
@@ -19,16 +22,6 @@ _FIXES = {
         "Keep long results of MCP tools out of the context",
         f"{IN_SETTINGS}, to have longer results saved to a file",
         f'"env": {{"MAX_MCP_OUTPUT_TOKENS": "{_KEPT_TOKENS}"}}',
-    ),
-    "file": (
-        "Read long files in part",
-        IN_MEMORY,
-        "In a file of over 300 lines, search first and read only the lines that you need.",
-    ),
-    "web": (
-        "Keep whole web pages out of the context",
-        IN_MEMORY,
-        "Have a subagent read long web pages, and report only what the task needs.",
     ),
 }
 
@@ -57,8 +50,6 @@ def advise(study: Study) -> Iterator[Advice]:
 
 def _source(row: Row) -> str:
     """Where private text is hidden, a command or URL is NULL, and its tool stands for it."""
-    name = quoted(row["target"] or row["tool"], keep_end=row["tool"] == "Read")
-    if row["tool"] in ("Grep", "Glob", "WebSearch") and row["target"]:
-        name = f"{row['tool']} {name}"
+    name = quoted(row["target"] or row["tool"])
     times = f"{row['results']:,} times, " if row["results"] > 1 else ""
     return f"{name} ({times}{money(row['cost_usd'])})"

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Row, Study, some, tokens
 from transcript_tools.words import money, plural
 
-_USUAL_TOKENS = 30_000
-_LARGE_TOKENS = 40_000
+# Claude Code 2.1.217 brings about 40,000 tokens of its own, which nobody can trim.
+_USUAL_TOKENS = 45_000
+_LARGE_TOKENS = 60_000
 _MOST_SKILLS = 10  # In one line to paste.
 
 
@@ -19,10 +20,11 @@ def large(study: Study) -> Iterator[Advice]:
         yield Advice(
             "large-start",
             "Start with less in the context",
-            f"{plural(row['sessions'], 'session')} started with about {tokens(row['start_tokens'])} tokens of system "
-            f"prompt, tools, memory and attached files. Reading them in every turn cost {money(row['cost_usd'])}.",
+            f"Sessions in {some(row['projects'])} start with {tokens(row['start_tokens'])} tokens of system prompt, "
+            f"tools and memory. Reading them in every turn of {plural(row['sessions'], 'session')} cost "
+            f"{money(row['cost_usd'])}.",
             f"Assumes that the usual {tokens(_USUAL_TOKENS)} would do. Which part is large is not recorded.",
-            "In a new session, see what to trim, such as CLAUDE.md or an MCP server",
+            "In a new session there, see what to trim, such as CLAUDE.md or an MCP server",
             "/context",
             row["example"],
             row["saving_usd"],
@@ -34,16 +36,24 @@ def unused(study: Study) -> Iterator[Advice]:
     """https://code.claude.com/docs/en/skills: `skillOverrides` does not reach a plugin's skills, which have a colon."""
     rows = [row for row in study.rows("unused") if row["saving_usd"] >= 0.01]
     if servers := [row for row in rows if row["kind"] == "mcp-server"]:
-        names = [row["name"] for row in servers]
+        names = [_as_listed(row["name"]) for row in servers]
+        projects = sorted({project for row in servers for project in row["projects"] if project})
         summary = f"Turn off {plural(len(servers), 'MCP server')} that you never used"
         assumption = "Assumes that you will not need them. Only their instructions and their tools' names are counted."
-        where = f"In Claude Code, disable {some(names, len(names))} under"
+        where = "The switch holds for one project only. "
+        where += f"In {some(projects or ['each'])}, disable {some(names, len(names))} under"
         yield _unused("unused-mcp-servers", summary, assumption, where, "/mcp", servers)
     if skills := [row for row in rows if row["kind"] == "skill" and ":" not in row["name"]][:_MOST_SKILLS]:
         summary = f"Drop the descriptions of {plural(len(skills), 'skill')} that you never used"
         assumption = "Assumes that their names are enough. You can still run them, but Claude knows less of them."
         line = '"skillOverrides": ' + json.dumps({row["name"]: "name-only" for row in skills})
         yield _unused("unused-skills", summary, assumption, IN_SETTINGS, line, skills)
+
+
+def _as_listed(server: str) -> str:
+    """A tool's name spells a connector `claude_ai_Google_Drive`, and `/mcp` spells it `claude.ai Google Drive`."""
+    name = server.removeprefix("claude_ai_")
+    return server if name == server else f"claude.ai {name.replace('_', ' ')}"
 
 
 def _unused(name: str, summary: str, assumption: str, where: str, line: str, rows: list[Row]) -> Advice:

@@ -12,7 +12,7 @@ from transcript_tools.store.query import Rows, Values, execute, query
 Row = dict[str, Any]
 
 IN_SETTINGS = "In ~/.claude/settings.json"
-IN_MEMORY = "Add to CLAUDE.md"
+IN_MEMORY = "In ~/.claude/CLAUDE.md, or for one project only in its own CLAUDE.md"
 # What a turn paid for new input above the price of reading it, which no change to the cache can beat.
 OVER_READING = "(input_tokens + cache_write_tokens) * entry_usd"
 _QUOTED_CHARS = 60

@@ -20,8 +20,8 @@ SELECT
     kind, name, sum(tokens) / count(DISTINCT (session_id, agent_id, ts)) AS tokens, sum(offered.tokens * carry_usd) AS cost_usd,
     sum(greatest(offered.tokens - if(kind = 'skill', length(name) / 4, 0), 0) * carry_usd) AS saving_usd,
     arg_max((session_id, agent_id), (round(offered.tokens * carry_usd, 8), session_id, agent_id)) AS example,
-    (SELECT count(*) FROM sessions) AS history_sessions
-FROM offered ANTI JOIN used USING (kind, name)
+    list(DISTINCT project) AS projects, (SELECT count(*) FROM sessions) AS history_sessions
+FROM offered JOIN (SELECT session_id, project FROM sessions) USING (session_id) ANTI JOIN used USING (kind, name)
 WHERE getvariable('sees_one_project') IS NULL -- Another project may use it.
 GROUP BY kind, name
 HAVING epoch(max(ts)) >= (SELECT epoch(max(last_active(ts, ts))) FROM advice_turns) - 14 * 86400
