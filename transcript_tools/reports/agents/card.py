@@ -86,13 +86,17 @@ def _payoff(connection: Connection, values: Values, agent: dict[str, Any], runs:
         "returned_chars": stored or (agent["answer_chars"] if agent["run_count"] == 1 else None),
     }
     payoff = query(connection, sql_file("agents/payoff"), {**values, **asked})
-    return payoff.with_column("payoff", "VARCHAR", [_verdict(agent, payoff.first()["inline_cost_usd"])])
+    return payoff.with_column("payoff", "VARCHAR", [_verdict(agent, payoff.first())])
 
 
-def _verdict(agent: dict[str, Any], inline_usd: float | None) -> str | None:
+def _verdict(agent: dict[str, Any], payoff: dict[str, Any]) -> str | None:
     """Only finished work with a known cost can be compared."""
+    inline_usd = payoff["inline_cost_usd"]
     if agent["outcome"] != "completed" or agent["unpriced_turns"] or None in (inline_usd, agent["cost_usd"]):
         return None
-    if agent["cost_usd"] * _MARGIN < inline_usd:
-        return "paid"
-    return "cost more" if agent["cost_usd"] / _MARGIN > inline_usd else "even"
+    cost_usd = agent["cost_usd"] + payoff["unrecorded_cost_usd"]
+    if cost_usd / _MARGIN > inline_usd:
+        return "cost more"
+    if payoff["reread_files"] > 1 and payoff["reread_files"] * 2 >= payoff["read_files"]:
+        return None  # The parent did much of the work itself, so the estimate's premise fails.
+    return "paid" if cost_usd * _MARGIN < inline_usd else "even"

@@ -36,7 +36,14 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     result = result_of(connection, report, values, request, _table(comparison))
     if request.is_brief:
         for grouping in report.previews:
-            result.parts[grouping] = tabulate(connection, report, in_both, Request(grouping, limit=_PREVIEW_ROWS))
+            part = tabulate(connection, report, in_both, Request(grouping, limit=_PREVIEW_ROWS))
+            known = [
+                row
+                for row, named in zip(part.table.rows, part.table.dicts(), strict=True)
+                if named["before"] or named["after"]
+            ]
+            part.table = part.table._replace(rows=known)
+            result.parts[grouping] = _explained(part, comparison._replace(caveats=[]))
     return _explained(result, comparison)
 
 

@@ -7,7 +7,7 @@ from transcript_tools.errors import InvalidOption
 from transcript_tools.reports.columns import GAPS, UNFINALISED, UNMEASURED, UNPRICED, column
 from transcript_tools.reports.comparison.interval import FEWEST
 from transcript_tools.reports.comparison.sides import TICK, Comparison, Side, moment_text, period_text, total
-from transcript_tools.reports.comparison.verdict import Sample, judged
+from transcript_tools.reports.comparison.verdict import Sample, judged, mean_of
 from transcript_tools.reports.resolving import span
 from transcript_tools.reports.result import caveats_of
 from transcript_tools.reports.runner import sql_file
@@ -42,7 +42,13 @@ class Periods(NamedTuple):
     def selecting(self, values: Values) -> dict[str, Any]:
         """The filters for both periods together, and the parameters of the SQL that tells them apart."""
         both = {"since": self.before.since, "until": self.after.until, "cut": self.cut}
-        return {**values, **both, "days": self.days, "covered": 1 - self.missing_days / self.days}
+        before, after = (self.before.days, self.days) if self.is_partial else (int(not self.missing_days), 1)
+        return {**values, **both, "days": self.days, "before_scale": before, "after_scale": after}
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the history has only a part of the period before, so that only averages can be compared."""
+        return 0 < self.missing_days < self.days
 
 
 def choose_periods(connection: Connection, values: Values, at: datetime | None) -> Periods:
@@ -68,7 +74,7 @@ def choose_periods(connection: Connection, values: Values, at: datetime | None) 
     elif missing:
         notes.append(
             f"The history begins on {first:%Y-%m-%d}, and has {days - missing} of the {plural(days, 'day')} before. "
-            "Changes are estimated from their average."
+            "So the figures are averages for a day."
         )
 
     def side(start: datetime, end: datetime, days: int) -> Side:
@@ -91,11 +97,16 @@ def compare_periods(connection: Connection, values: Values, periods: Periods) ->
     rows, days = [], periods.days - off
     for metric in _METRICS:
         earlier = _sample(metric, before, days - periods.missing_days)
-        earlier = earlier._replace(gaps={**earlier.gaps, "days": periods.missing_days / periods.days})
-        row = judged(metric, earlier, _sample(metric, after, days), days)
+        samples = earlier, _sample(metric, after, days)
+        if periods.is_partial:
+            row = judged(metric, *(sample._replace(value=mean_of(sample.groups)) for sample in samples))
+        else:
+            row = judged(metric, *samples, days)
         rows.append(row | {name: row[name] + off for name in ("before_count", "after_count") if row[name]})
     lacking = caveats_of({gap: total(found, gap) for gap in GAPS}, total(found, "agents"))
-    return Comparison("period", periods.before, periods.after, rows, periods.notes + lacking)
+    return Comparison(
+        "day" if periods.is_partial else "period", periods.before, periods.after, rows, periods.notes + lacking
+    )
 
 
 def days_off(active: list[int], days: int) -> int:
@@ -112,7 +123,10 @@ def _sample(metric: str, active_days: list[dict[str, Any]], days: int) -> Sample
     """A day without a row had nothing."""
     threads = "agents" if metric == "subagent_cost_usd" else "threads"
     wholes = {UNMEASURED: threads, UNPRICED: "requests", UNFINALISED: "requests"}
-    gaps = {gap: total(active_days, gap) / max(total(active_days, wholes[gap]), 1) for gap in column(metric).gaps}
+    gaps = {
+        gap: total(active_days, gap) / max(total(active_days, wholes[gap]), 1)
+        for gap in wholes.keys() & column(metric).gaps
+    }
     value = total(active_days, metric)
     if not days or (not value and any(gaps.values()) and any(day[metric] is None for day in active_days)):
         return Sample(None, [], gaps)

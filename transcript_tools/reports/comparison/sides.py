@@ -32,7 +32,7 @@ class Side(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """`per` says what the figures in `rows` are of: a `run` on average, or a whole `period`."""
+    """`per` says what the figures in `rows` are of: a `run` or a `day` on average, or a whole `period`."""
 
     per: str
     before: Side

@@ -56,7 +56,7 @@ def judged(metric: str, before: Sample, after: Sample, scale: int = 1) -> dict[s
     if interval := change_interval(before.groups, after.groups):
         low, high = (round(bound * scale, 8) for bound in interval)
         if metric.endswith("_rate"):
-            low, high = max(low, -1), min(high, 1)
+            high = min(high, 1)
         lower, higher = (before, after) if low > 0 else (after, before)
         if low <= 0 <= high:
             because = CHANCE
@@ -64,6 +64,7 @@ def judged(metric: str, before: Sample, after: Sample, scale: int = 1) -> dict[s
             because = INCOMPLETE
         else:
             verdict = "higher" if low > 0 else "lower"
+        low = max(low, -round((start or 0) * scale, 8))  # Nothing falls by more than it was.
         if low == high == 0:  # Nothing varied, so nothing tells how much it could.
             low = high = None
     else:

@@ -31,6 +31,7 @@ REPORTS = [
             "title": column("title")._replace(drop_priority=4),
             "agent_id": column("agent_id")._replace(drop_priority=5),
             "cost_usd": Column("cost", drop_priority=3),
+            "uncosted_compactions": None,
             "contributors": None,
         },
         totals=True,

@@ -22,6 +22,7 @@ _WHO = {"ts": "TIMESTAMP WITH TIME ZONE", **dict.fromkeys(("session_id", "agent_
 _DETAILS = ("task", "prompt", "title", "tool_use_id")
 _CHANGE = _WHO | dict.fromkeys(("how", "path", *_DETAILS), _TEXT)
 _FILE = {"file": _TEXT, "edits": "BIGINT", "agent_types": _TEXT, "sessions": "BIGINT", **_WHO, "path": _TEXT}
+_HOME = re.compile(r"(?:/root|/home/[^/]+|(?:[A-Z]:)?/Users/[^/]+)(?=/|$)")
 _WORKTREE = re.compile(r"/(?:\.claude/|\.)worktrees/[^/]+")
 
 
@@ -58,7 +59,9 @@ def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]
     for row in calls.rows:
         tool, outcome, target, target_cut, cwd, folder, details = row[4:]
         if tool in EDITORS:
-            changes.append(Change(row[:5], tool, target, resolve_path(target, cwd) or target, details))
+            changes.append(
+                Change(row[:5], tool, target, _at_home(resolve_path(target, cwd) or target, folder), details)
+            )
             continue
         verdict = files_written(tool, target, cwd, target_cut=target_cut)
         if verdict.writes:
@@ -67,9 +70,15 @@ def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]
         if verdict.doubts or (verdict.writes and outcome != "ok"):
             unjudged.append(target or "")
         if verdict.writes and outcome == "ok":
-            reasons = {path: reason for reason, path in reversed(verdict.writes) if path}
+            reasons = {_at_home(path, folder): reason for reason, path in reversed(verdict.writes) if path}
             changes += [Change(row[:5], reason, path, path, details) for path, reason in sorted(reasons.items())]
     return changes, unjudged
+
+
+def _at_home(path: str, folder: str | None) -> str:
+    """With `~` spelled out, where the project's folder shows whose home that is."""
+    home = _HOME.match(resolve_path(folder or "", None) or "") if path.startswith("~/") else None
+    return home[0] + path[1:] if home else path
 
 
 def _by_file(changes: list[Change]) -> Rows:
