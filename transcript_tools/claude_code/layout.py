@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # Raise this when the same bytes would give other facts, or a fact gains a field: files that still exist
 # are then read again.
-PARSER_VERSION = 8
+PARSER_VERSION = 9
 
 # Any other record type is kept as an event too, and `tt doctor` names it.
 KNOWN_TYPES = """
@@ -23,16 +23,19 @@ KNOWN_TYPES = """
     cost-state api-request api-request-shape api-request-blob api-request-route call-started
     fork-context-ref continued-in pr-link tag agent-color agent-setting task-summary content-replacement
     attribution-snapshot bridge-session session-owner tools-used relocated frame-link history-suppression
-    data-flow-records
+    data-flow-records printed printed-aside
 """.split()  # noqa: SIM905
 
 SIDECAR = ".meta.json"
-_NAMES = re.compile(r"(?:\.jsonl(?:\.record|\.superseded-.*)?|^agent-.*\.meta\.json)(?:\.gz|\.zst)?$")
+_OWN_NAMES = re.compile(r"(?:\.jsonl(?:\.record|\.superseded-.*)?|^agent-.*\.meta\.json)(?:\.gz|\.zst)?$")
+# What a headless run printed is saved under any name. A hidden file, such as the credentials, is never one.
+_NAMES = re.compile(_OWN_NAMES.pattern + r"|^[^.].*\.(?:json|ndjson|log)(?:\.gz|\.zst)?$")
 _SESSION_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _AGENT_NAME = re.compile(r"agent-([\w-]+)")
 _FOLDERS = re.compile(r".*/([^/]+)/subagents/(?:workflows/([^/]+)/)?", re.DOTALL)
 _WITHOUT_SESSION_ID = ("summary", "file-history-snapshot", "file-history-delta", "fork-context-ref")
-_PEEK_BYTES = 16 * 1024 * 1024
+PEEK_BYTES = 16 * 1024 * 1024
+_FOREIGN_PEEK_BYTES = 256 * 1024
 _PEEK_RECORDS = 200
 
 
@@ -56,7 +59,7 @@ def list_root(root: str) -> Iterator[Entry]:
     if is_url(root):
         from transcript_tools.files.remote import walk_url
 
-        stem, is_file, _ = root.rpartition(".jsonl") if _NAMES.search(root) else (root, "", "")
+        stem, is_file, _ = root.rpartition(".jsonl") if _OWN_NAMES.search(root) else (root, "", "")
         beside = _sidecars(stem) if _AGENT_NAME.match(stem.rpartition("/")[2]) else [stem]
         for top in [root, *(beside if is_file else ())]:
             yield from walk_url(top, _NAMES)
@@ -71,11 +74,16 @@ def list_session(transcript: str) -> Iterator[Entry]:
         folder, name = os.path.split(os.path.abspath(transcript))
         folders = _session_folders(folder, name.removesuffix(".jsonl"))
         for top in [os.path.join(folder, name), *folders]:
-            yield from walk(top, _NAMES)
+            yield from walk(top, _OWN_NAMES)
+
+
+def is_own_name(path: str) -> bool:
+    """Whether Claude Code gives its own files such names."""
+    return bool(_OWN_NAMES.search(os.path.basename(path)))
 
 
 def is_sidecar(path: str) -> bool:
-    return plain_name(path).endswith(SIDECAR)
+    return plain_name(path).endswith(SIDECAR) and os.path.basename(path).startswith("agent-")
 
 
 def _sidecars(stem: str) -> list[str]:
@@ -127,6 +135,11 @@ def identify(path: str, file: BinaryIO, size: int) -> Owner | None:
 
     name = os.path.basename(path)
     folders, agent = _FOLDERS.match(path.replace("\\", "/")), _AGENT_NAME.match(name)
+    if not is_own_name(name):  # Only what it holds can show that it is a transcript.
+        file.seek(0)
+        if b'"sessionId"' not in file.read(size := min(size, _FOREIGN_PEEK_BYTES)):
+            return None
+        name, folders = "", None
     named = _SESSION_NAME.match(name)
     session = named[0] if named else folders[1] if folders else None
     run = folders[2] if folders else None
@@ -145,7 +158,7 @@ def identify(path: str, file: BinaryIO, size: int) -> Owner | None:
                     return found
         return owner(session)
     foreign = 0
-    for _, value in Lines(file, 0, min(size, _PEEK_BYTES), size, is_record):
+    for _, value in Lines(file, 0, min(size, PEEK_BYTES), size, is_record):
         if not is_record(value):
             foreign += 1
             if foreign == _PEEK_RECORDS:

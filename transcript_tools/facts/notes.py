@@ -6,7 +6,7 @@ that is not the one in whose thread it stands.
 
 from typing import NamedTuple
 
-from transcript_tools.facts.types import Count, Digest, Excerpt, Flag, Key, Label, Name
+from transcript_tools.facts.types import Count, Digest, Excerpt, Flag, Key, Label, Name, Offset
 
 
 class Prompt(NamedTuple):
@@ -94,7 +94,7 @@ class Link(NamedTuple):
 
 class End(NamedTuple):
     outcome: Key
-    evidence: Key  # result, notification, queued, fetched, journal or sidecar
+    evidence: Key  # result, notification, queued, fetched, journal, sidecar or run (the result of a headless one)
     about_agent: Key = None
     tool_use_id: Key = None
     turn_limit: Count = None
@@ -123,7 +123,7 @@ class Sidecar(NamedTuple):
     tool_use_id: Key
     agent_name: Name
     description: Label
-    agent_kind: Key  # teammate, fork or skill
+    agent_kind: Key  # teammate, fork, skill or workflow
     agent_type: Name
     model: Key
     team: Name
@@ -214,6 +214,18 @@ class Exit(NamedTuple):
     exit_code: Count
 
 
+class Bill(NamedTuple):
+    """What a headless run was billed for one model since its last result."""
+
+    model: Key
+    input_tokens: Offset
+    output_tokens: Offset
+    cache_read_tokens: Offset
+    cache_write_tokens: Offset
+    cache_write_1h_tokens: Offset
+    nano_usd: Offset
+
+
 class Listing(NamedTuple):
     """What the client put into the context for the model to choose from."""
 
@@ -248,5 +260,6 @@ KINDS: dict[type, str] = {
     Commit: "commit",
     Background: "background",
     Exit: "exit",
+    Bill: "bill",
     Listing: "listing",
 }

@@ -34,7 +34,7 @@ class Envelope(NamedTuple):
     digest: Digest  # Of the uuid that it was first written with, else of its thread and content.
     session_id: Key
     agent_id: Key  # NULL in an inline sidechain.
-    origin: Key  # line; echo (repeated inside a `progress` record); aside (a sidecar or journal)
+    origin: Key  # line; echo (repeated inside a `progress` record); aside (about a thread, as a sidecar is)
     uuid: Key = None
     parent_uuid: Key = None
     ts: Time = None
@@ -47,6 +47,7 @@ class Envelope(NamedTuple):
     copied_from: Key = None  # The session that it says it was copied from.
     copied_uuid: Key = None
     entrypoint: Name = None
+    printed: Flag = None  # It is from the log of a headless run.
 
 
 class Response(NamedTuple):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import orjson
@@ -49,16 +49,25 @@ def repair(line: bytes, is_record: Callable[[Record], bool]) -> tuple[list[Recor
     return records, Damage("repaired", "Invalid text or numbers were replaced")
 
 
-def _salvage(text: str, is_record: Callable[[Record], bool]) -> tuple[list[Record], bool]:
-    records: list[Record] = []
-    lost, failures, at = False, 0, 0
+def embedded_objects(text: str) -> Iterator[tuple[int, int, Record | None]]:
+    """The outermost whole objects in `text`, each with its start and end. None stands for one that is torn."""
+    failures = at = 0
     while failures < _MAX_FAILURES and (found := _OBJECT.search(text, at)):
-        lost = lost or not _FILLER.fullmatch(text, at, found.start())
         try:
             value, at = _DECODER.raw_decode(text, found.start())
-            if not lost or is_record(value):  # Behind a cut, an object may be a part of the torn record.
-                # Python's parser lets half of a surrogate pair through, which no later stage accepts.
-                records.append(orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")))
+            # Python's parser lets half of a surrogate pair through, which no later stage accepts.
+            value = orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
         except ValueError:
-            lost, failures, at = True, failures + 1, found.start() + 1
+            value, failures, at = None, failures + 1, found.start() + 1
+        yield found.start(), at, value
+
+
+def _salvage(text: str, is_record: Callable[[Record], bool]) -> tuple[list[Record], bool]:
+    records: list[Record] = []
+    lost, at = False, 0
+    for start, end, value in embedded_objects(text):
+        lost = lost or value is None or not _FILLER.fullmatch(text, at, start)
+        if value is not None and (not lost or is_record(value)):  # Behind a cut, it may be a part of the torn record.
+            records.append(value)
+        at = end
     return records, lost or not _FILLER.fullmatch(text, at)

@@ -7,7 +7,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
-from transcript_tools.claude_code.layout import Owner, identify, is_record, is_sidecar
+from transcript_tools.claude_code.layout import Owner, identify, is_own_name, is_record, is_sidecar
+from transcript_tools.claude_code.printed import as_transcript
+from transcript_tools.claude_code.printed.log import looks_like_log
 from transcript_tools.claude_code.records.envelope import add_records, add_sidecar
 from transcript_tools.claude_code.records.output import add_readings
 from transcript_tools.facts.frames import to_frames
@@ -94,7 +96,7 @@ def read_batch(pieces: list[Piece]) -> Batch:
             file, damage = open_checked(piece.path)
             with file:
                 progress, lines = done[piece.file_id] = _read_piece(gathered, piece, file)
-            if damage:
+            if damage and (progress.owner or is_own_name(piece.path)):
                 progress.problems.append(Problem(progress.offset or 0, None, *damage))
         except OSError as error:
             done[piece.file_id] = Progress(piece, [], error=error.strerror or "Unreadable"), None
@@ -116,12 +118,13 @@ def unreadable(causes: dict[Piece, str]) -> Batch:
 def _read_piece(gathered: _Gathered, piece: Piece, file: BinaryIO) -> tuple[Progress, Lines | None]:
     if file.read(2) in (b"\xff\xfe", b"\xfe\xff"):
         problem = Problem(0, None, "unreadable", "The file is UTF-16; save it as UTF-8")
-        return Progress(piece, [problem] if piece.start == 0 else []), None
+        matters = piece.start == 0 and (is_own_name(piece.path) or looks_like_log(file))
+        return Progress(piece, [problem] if matters else []), None
     compressed = piece.path.endswith(COMPRESSED)
     size = file.seek(0, os.SEEK_END) if compressed else piece.size
     owner = identify(piece.path, file, size)
     if owner is None:
-        return Progress(piece, []), None
+        return Progress(piece, []) if piece.start else _read_log(gathered, piece, file), None
     if is_sidecar(piece.path):
         file.seek(0)
         sidecars, damage = repair(file.read(_MAX_SIDECAR_BYTES), lambda _: False)
@@ -138,3 +141,14 @@ def _read_piece(gathered: _Gathered, piece: Piece, file: BinaryIO) -> tuple[Prog
         add_records(gathered.facts, piece.file_id, owner, lines)
     gathered.problems.extend((piece.file_id, pos, *damage) for pos, damage in lines.damage)
     return Progress(piece, [], owner, mark, len(lines.starts), lines.offset), lines
+
+
+def _read_log(gathered: _Gathered, piece: Piece, file: BinaryIO) -> Progress:
+    """What a headless run printed can only be understood from its start, so the first piece reads all of it."""
+    if not (log := as_transcript(file)):
+        return Progress(piece, [])
+    with log.text as text:
+        if log.owner:
+            size = text.seek(0, os.SEEK_END)
+            gathered.add_expanded(piece.file_id, log.owner, Lines(text, 0, size, size, is_record), size)
+    return Progress(piece, [Problem(0, line, *damage) for line, damage in log.damage], log.owner)

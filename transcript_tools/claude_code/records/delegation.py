@@ -26,7 +26,7 @@ _TURN_LIMIT = re.compile(r"stopped at its (\d{1,9})-turn limit")
 _FIELD = re.compile(r"<(task[-_]id|agent-id|tool-use-id|task_type|status|summary)>([^<]*)")
 _USAGE = re.compile(r"(total_tokens|subagent_tokens|tool_uses)(?:>|: )(\d{1,9})")
 _LAUNCHED = ("async_launched", "remote_launched", "teammate_spawned")
-_STATUSES = {"completed": "completed", "failed": "failed", "killed": "interrupted", "stopped": "interrupted"}
+STATUSES = {"completed": "completed", "failed": "failed", "killed": "interrupted", "stopped": "interrupted"}
 _EDGE = 1000
 
 
@@ -48,7 +48,7 @@ def add_delegation(facts: Facts, at: At, call_id: object, text: str, details: Re
         _add_run(facts, at, None, call_id, details)
         return
     if "turnLimit" in details or _LIMIT_NOTE in head:
-        limit = mapping(details.get("turnLimit")).get("turns") or _turn_limit(head)
+        limit = mapping(details.get("turnLimit")).get("turns") or turn_limit(head)
         facts.add(at, End("max_turns", "result", tool_use_id=call_id, turn_limit=limit))
     elif head.startswith("Agent terminated early"):
         facts.add(at, End("failed", "result", tool_use_id=call_id))
@@ -83,10 +83,10 @@ def add_notifications(facts: Facts, at: At, text: str, origin: Record, *, delive
             continue
         summary = fields.get("summary", "")
         add_exit(facts, at, agent, summary)
-        limit = _turn_limit(summary)
+        limit = turn_limit(summary)
         if len(notifications) == 1:
             limit = mapping(origin.get("turnLimit")).get("turns") or limit
-        if outcome := _STATUSES.get(fields.get("status", "")):
+        if outcome := STATUSES.get(fields.get("status", "")):
             evidence = "notification" if delivered else "queued"
             cause = cause_of(summary.partition(" failed: ")[2] or summary) if outcome == "failed" else None
             facts.add(at, End("max_turns" if limit else outcome, evidence, agent, None, limit, cause or None))
@@ -115,7 +115,7 @@ def _add_fetched(facts: Facts, at: At, text: str, details: Record) -> None:
         output, _, rest = body.rpartition("</output>")
         tasks = [dict(_FIELD.findall(header), output=output, error=between(rest or header, "<error>", "</error>"))]
     for part, task in enumerate(tasks):
-        agent, outcome = string(task.get("task_id")), _STATUSES.get(string(task.get("status")))
+        agent, outcome = string(task.get("task_id")), STATUSES.get(string(task.get("status")))
         if agent and outcome and string(task.get("task_type", "agent")).endswith("agent"):
             facts.add(at, End(outcome, "fetched", agent, error_cause=cause_of(string(task.get("error"))) or None))
             # In some versions `output` is the agent's whole log, with its tools' output.
@@ -161,5 +161,5 @@ def _unescaped(report: str) -> str:
     return report.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _turn_limit(text: str) -> int | None:
+def turn_limit(text: str) -> int | None:
     return int(found[1]) if (found := _TURN_LIMIT.search(text)) else None

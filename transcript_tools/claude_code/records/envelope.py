@@ -18,6 +18,7 @@ from transcript_tools.claude_code.records.housekeeping import (
     read_system,
     read_title,
 )
+from transcript_tools.claude_code.records.printed import read_printed
 from transcript_tools.claude_code.records.user import read_queue_operation, read_user
 from transcript_tools.claude_code.records.values import mapping, string
 from transcript_tools.facts.rows import At, Facts, constructor
@@ -41,6 +42,8 @@ READERS: dict[str, Reader] = {
     "custom-title": read_title,
     "permission-mode": read_mode,
     "pr-link": read_pull_request,
+    "printed": read_printed,
+    "printed-aside": read_printed,
 }
 _envelope = constructor(Envelope)
 
@@ -109,7 +112,7 @@ def _add_record(facts: Facts, at: At, owner: Owner, record: Record, origin: str)
         digest=digest,
         session_id=session,
         agent_id=agent,
-        origin=origin,
+        origin="aside" if kind == "printed-aside" else origin,
         uuid=uuid or None,
         parent_uuid=get("parentUuid"),
         ts=get("timestamp"),
@@ -122,6 +125,7 @@ def _add_record(facts: Facts, at: At, owner: Owner, record: Record, origin: str)
         copied_from=copied_from,
         copied_uuid=copied_uuid,
         entrypoint=get("entrypoint"),
+        printed=get("printed"),
     )
     facts.add(at, envelope)
     if subtype == "agent_progress" and kind == "progress":

@@ -112,9 +112,9 @@ def read_journal(facts: Facts, at: At, record: Record) -> bool:
     return bool(outcome and agent)
 
 
-def read_sidecar(facts: Facts, at: At, sidecar: Record) -> None:
+def read_sidecar(facts: Facts, at: At, sidecar: Record, kind: object = None) -> None:
     get = sidecar.get
-    agent_type, name, shape, kind = get("agentType"), get("name"), get("requestShape"), None
+    agent_type, name, shape = get("agentType"), get("name"), get("requestShape")
     if get("taskKind") == "in_process_teammate":  # Its `agentType` is its name.
         kind, name, agent_type = "teammate", name or agent_type, get("customAgentType")
     elif get("isFork") is True or agent_type == "fork":

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import BinaryIO, Self
 
 from transcript_tools.claude_code.layout import is_record
+from transcript_tools.claude_code.printed import open_transcript
 from transcript_tools.claude_code.records.passages import record_id
 from transcript_tools.files.lines import Lines
-from transcript_tools.files.opening import open_file
 from transcript_tools.files.repair import Record
 from transcript_tools.reports.conversation.transcripts import Transcript
 from transcript_tools.store.connection import Connection
@@ -33,7 +33,7 @@ class RecordReader(ExitStack):
         try:
             if file_id not in self._files:
                 transcript = Transcript(*self._connection.execute(_FILE, [file_id]).fetchall()[0])
-                self._files[file_id] = _OpenTranscript(transcript, self.enter_context(open_file(transcript.path)))
+                self._files[file_id] = _OpenTranscript(transcript, self.enter_context(open_transcript(transcript.path)))
             file = self._files[file_id]
             return file.read(pos, uuid) if file else None
         except OSError:

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import orjson
 import polars as pl
 
+from transcript_tools.claude_code.printed import open_transcript
 from transcript_tools.errors import InvalidOption
 from transcript_tools.files.lines import MAX_LINE_BYTES
-from transcript_tools.files.opening import open_file
 from transcript_tools.reports.conversation.matching import Block, Match, Matcher
 from transcript_tools.reports.conversation.notes import search_notes
 from transcript_tools.reports.conversation.spool import Spool
@@ -179,7 +179,7 @@ class Search:
         batch, room = [], _BLOCK_BYTES
         for file_id, path, *_ in self._files.values():
             try:
-                with open_file(path) as file:
+                with open_transcript(path) as file:
                     start = 0
                     while data := file.read(_BLOCK_BYTES // 4):
                         data += file.readline(MAX_LINE_BYTES)

@@ -19,7 +19,7 @@ SELECT topic, subject, count, detail FROM (
     FROM agents WHERE delegated AND parent_agent_id IS NULL GROUP BY session_id
     UNION ALL
     SELECT 6, 'missing transcripts', session_id, count(*), 'ran, but no transcript was seen'
-    FROM agents WHERE NOT has_transcript GROUP BY session_id
+    FROM agents WHERE NOT has_transcript AND kind <> 'internal' GROUP BY session_id
     UNION ALL
     SELECT 7, 'unpriced model', coalesce(model, 'not recorded') || if(speed = 'fast', ' (fast)', ''), count(*), 'turns left out of costs'
     FROM turns WHERE cost_usd IS NULL GROUP BY ALL

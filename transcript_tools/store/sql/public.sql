@@ -16,6 +16,8 @@ CREATE OR REPLACE TABLE sessions (
     ended_at TIMESTAMPTZ,   -- The time of its last record.
     forked_from VARCHAR,    -- The session whose history it copied.
     continues_session_id VARCHAR, -- The session whose approved plan it carries out.
+    printed BOOLEAN,        -- Whether it is known only from what a headless run printed, which lacks its prompt and some responses.
+    billed BOOLEAN,         -- Whether its turns add up to what a headless run's last result says. The agent `unprinted` has what the others lack.
     entrypoint VARCHAR      -- How it was started, where recorded: `cli`, `claude-vscode`, `sdk-cli` (`claude -p`), `sdk-py` and so on.
 );
 

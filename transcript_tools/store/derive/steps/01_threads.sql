@@ -54,7 +54,7 @@ SELECT
         ELSE r.agent_id
     END AS agent_id,
     file_id, pos, digest, origin::ENUM('line', 'echo', 'aside') AS origin, r.uuid IS NOT NULL AS has_uuid, ts,
-    role, if(copied_from IS NULL, NULL, hash(copied_from)) AS copied_from
+    role, if(copied_from IS NULL, NULL, hash(copied_from)) AS copied_from, coalesce(printed, false) AS printed
 FROM _facts.records AS r
 LEFT JOIN teammates USING (session_id)
 LEFT JOIN chain_roots ON chain_roots.session_id = r.session_id AND chain_roots.uuid = r.uuid
@@ -76,6 +76,7 @@ SELECT
         WHEN agent_id = 'model-calls' OR regexp_matches(agent_id, '^a?compact-[0-9a-f]+$') THEN 'compaction'
         WHEN regexp_matches(agent_id, '^a?side_question-') THEN 'side-question'
         WHEN regexp_matches(agent_id, '^a?prompt_suggestion-') THEN 'prompt-suggestion'
+        WHEN agent_id = 'unprinted' THEN 'unprinted'
     END AS purpose,
     coalesce(forked, false) AS is_fork,
     row_number() OVER (

@@ -53,7 +53,7 @@ WITH
         WINDOW best AS (
             PARTITION BY digest, occurrence
             ORDER BY
-                copied_from IS NOT NULL, pointers, agent_files DESC NULLS LAST, coalesce(first_own_ts < last_ts, false) DESC,
+                printed, copied_from IS NOT NULL, pointers, agent_files DESC NULLS LAST, coalesce(first_own_ts < last_ts, false) DESC,
                 first_own_ts NULLS FIRST, r.session_id, thread, superseded, path, file_id DESC, pos
         )
     )
@@ -65,13 +65,21 @@ FROM _facts.records AS copy
 WHERE copy.session_id IN (FROM scope) AND copy.copied_uuid IN (
     SELECT uuid FROM _facts.records
     WHERE copied_uuid IS NOT NULL AND copied_uuid <> uuid AND session_id IN (FROM scope)
-);
+)
+UNION ALL
+-- A transcript says more of a thread than a headless run printed of it, as far as it goes.
+SELECT file_id, pos, session_id, session_id
+FROM stored JOIN (
+    SELECT session_id, agent_id, max(ts) AS last_ts FROM stored
+    WHERE NOT printed AND origin = 'line' AND has_uuid AND session_id IN (SELECT session_id FROM stored WHERE printed) GROUP BY ALL
+) USING (session_id, agent_id)
+WHERE printed AND (origin = 'aside' OR ts IS NULL OR ts <= last_ts);
 
 -- A file's lines keep their order. Where a thread has several files, they are merged by time.
 CREATE TEMP TABLE lines AS
 WITH
     kept AS (
-        SELECT file_id, pos, thread, origin, has_uuid, ts, role, copied_from IS NOT NULL AS marked
+        SELECT file_id, pos, thread, origin, has_uuid, ts, role, copied_from IS NOT NULL AS marked, printed
         FROM stored ANTI JOIN copies USING (file_id, pos) JOIN threads USING (session_id, agent_id)
         -- A branch renames a `progress` record, so the echo just behind it is not known for a copy by its digest.
         WHERE NOT (origin = 'echo' AND marked AND (file_id, pos - 1) IN (SELECT (file_id, pos) FROM copies))

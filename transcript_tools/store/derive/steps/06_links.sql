@@ -18,6 +18,8 @@ WITH
             arg_max(branch, seq) FILTER (branch <> '') AS branch,
             arg_max(role, seq) FILTER (role NOT IN ('injected', 'command', 'summary', 'notification')) AS last_role,
             min(seq) FILTER (role IN ('reply', 'call', 'answer', 'api-error')) AS first_response,
+            max(seq) FILTER (role IN ('reply', 'call', 'answer', 'api-error')) AS last_response,
+            bool_and(printed) AS printed,
             list((seq, ts)) FILTER (role = 'instruction' AND origin = 'line') AS instructions
         FROM (SELECT file_id, pos, cwd, version, branch, entrypoint FROM _facts.records) JOIN lines USING (file_id, pos)
         GROUP BY thread
@@ -33,9 +35,9 @@ WITH
         FROM notes WHERE kind = 'opening' AND origin = 'line' GROUP BY thread
     ),
     sidecars AS (
-        SELECT thread, true AS has_sidecar, agent_name AS name, description, tool_use_id, agent_kind AS sidecar_kind, agent_type,
+        SELECT DISTINCT ON (thread) thread, true AS has_sidecar, agent_name AS name, description, tool_use_id, agent_kind AS sidecar_kind, agent_type,
             parent_agent_id AS parent, worktree, background, depth, permission_mode
-        FROM notes WHERE kind = 'sidecar'
+        FROM notes WHERE kind = 'sidecar' ORDER BY ts NULLS FIRST, record
     )
 SELECT
     threads.*, activity.* EXCLUDE (thread, instructions), workflow_run, flat, source, opening, task,

@@ -7,6 +7,7 @@ WITH
         SELECT session_id, agent_id FROM thread_details WHERE records > 0 OR echoed OR has_sidecar
         UNION SELECT session_id, agent_id FROM links
         UNION SELECT session_id, 'main' FROM stored WHERE has_uuid OR role IS NOT NULL
+        UNION SELECT session_id, agent_id FROM new_turns WHERE agent_id = 'unprinted'
     ),
     -- A background agent that outlasts its session reports to the fork or resume that copied its launch.
     awaited AS (
@@ -24,7 +25,9 @@ WITH
         SELECT
             session_id, coalesce(about_agent, agent_id) AS agent_id, ts, outcome, turn_limit,
             evidence IN ('notification', 'journal', 'fetched') AS told, evidence IN ('notification', 'queued', 'fetched') AS notified, error_cause
-        FROM news WHERE kind = 'end' AND evidence <> 'result'
+        FROM news LEFT JOIN (SELECT thread, last_response FROM thread_details) USING (thread)
+        -- A headless run may go on after a result.
+        WHERE kind = 'end' AND evidence <> 'result' AND (evidence <> 'run' OR seq > coalesce(last_response, 0))
         UNION ALL
         SELECT
             session_id, agent_id, result_ts,
@@ -93,7 +96,7 @@ WITH
             CASE
                 WHEN agent_id = 'main' THEN 'main'
                 WHEN internal IS NOT NULL THEN 'internal'
-                WHEN workflow_run IS NOT NULL THEN 'workflow'
+                WHEN workflow_run IS NOT NULL OR sidecar_kind = 'workflow' THEN 'workflow'
                 WHEN is_fork OR spawns.agent_type = 'fork' THEN 'fork'
                 WHEN is_teammate OR launched_as = 'teammate' THEN 'teammate'
                 WHEN tool = 'Skill' OR (is_skill AND tool IS NULL) THEN 'skill'
@@ -144,7 +147,7 @@ WITH
                 WHEN hash(thread, last_request) IN (FROM closing_calls) THEN 'completed'
                 WHEN last_role = 'interrupt' THEN 'interrupted'
                 WHEN last_role = 'limit' THEN 'max_turns'
-                WHEN told_outcome = 'completed' OR last_role = 'answer' OR agent_id = 'model-calls' THEN 'completed'
+                WHEN told_outcome = 'completed' OR last_role = 'answer' OR agent_id IN ('model-calls', 'unprinted') THEN 'completed'
                 WHEN last_role = 'reply' AND (kind = 'internal' OR version_number(client_version) < [2, 1, 98]) THEN 'completed'
                 ELSE 'unfinished'
             END AS outcome,

@@ -19,6 +19,7 @@ WITH
     own AS (
         SELECT
             session_id, min(started_at) AS started_at, max(ended_at) AS ended_at, min(source) AS source,
+            bool_or(printed AND agent_id = 'main') AS printed,
             arg_min(start_cwd, (agent_id <> 'main', started_at, agent_id)) AS cwd,
             arg_min(client_version, (agent_id <> 'main', started_at, agent_id)) AS version,
             arg_min(entrypoint, (agent_id <> 'main', started_at, agent_id)) AS entrypoint,
@@ -61,7 +62,8 @@ SELECT
     text AS title, title.source AS title_source, branch AS git_branch,
     coalesce(own.version, inherited.version) AS version, coalesce(own.source, inherited.source) AS source,
     coalesce(started_at, ts) AS started_at, coalesce(ended_at, ts) AS ended_at, owner AS forked_from,
-    entrypoint, continues_session_id
+    entrypoint, continues_session_id, coalesce(printed, false) AS printed,
+    session_id IN (SELECT session_id FROM unprinted EXCEPT SELECT session_id FROM billed_turns WHERE NOT is_billed) AS billed
 FROM (SELECT session_id FROM described WHERE kind = 'main')
 LEFT JOIN own USING (session_id) LEFT JOIN inherited USING (session_id) LEFT JOIN title USING (session_id)
 LEFT JOIN (SELECT next_session_id AS session_id, session_id AS continues_session_id FROM approved_plans) USING (session_id);

@@ -18,7 +18,7 @@ UNION ALL
 SELECT file_id, pos, part, session_id, agent_id, m.seq, ts, kind, text_digest
 FROM stored_messages AS m LEFT JOIN (SELECT file_id, pos, turn_id FROM response_lines) USING (file_id, pos)
 -- A reply that was cut off is no turn.
-WHERE kind = 'reply' AND if(turn_id IS NULL, origin = 'line', (turn_id, thread) IN (SELECT (turn_id, thread) FROM new_turns))
+WHERE kind = 'reply' AND if(turn_id IS NULL, origin <> 'echo', (turn_id, thread) IN (SELECT (turn_id, thread) FROM new_turns))
 QUALIFY turn_id IS NULL OR row_number() OVER (PARTITION BY turn_id, text_digest ORDER BY origin, m.seq, part) = 1;
 
 -- What a parent's records say to an agent, or heard from it.
