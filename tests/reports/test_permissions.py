@@ -7,6 +7,7 @@ import pytest
 
 import transcript_tools as tt
 from transcript_tools.cli import build
+from transcript_tools.mcp.confinement import ProjectDatabase
 from transcript_tools.render.terminal.grid import Screen, width_of
 from transcript_tools.render.terminal.permissions import permissions_screen
 from transcript_tools.reports.result import Request
@@ -66,8 +67,8 @@ def day(history):
 def test_the_screen(day):
     assert screen(day, 100) == [
         "rule                    calls  approved  denied  blocked   waited  suggested",
-        "Edit(/src/cart/**)          3         3       0        0  ~2m00s   yes",
         "Bash(npm test)              3         3       0        0       -   yes",
+        "Edit(/src/cart/**)          3         3       0        0  ~2m00s   no: see acceptEdits",
         "Bash(git add .)             1         0       1        0    5.0s   no: was denied",
         "Bash(git push --force)      1         0       1        0    5.0s   no: was denied",
         "Bash(npm publish)           1         0       0        1       -   no: was blocked",
@@ -81,7 +82,6 @@ def test_the_screen(day):
         "",
         "Allow in /srv/shop",
         '{"permissions": {"allow": [',
-        '  "Edit(/src/cart/**)",',
         '  "Bash(npm test)"',
         "]}}",
         "",
@@ -112,124 +112,114 @@ def test_the_formats_and_python_agree(day, capsys):
     assert json.loads(printed["json"]) == load(day).permissions(sort="rule:desc", limit=1).to_dicts()
     assert printed["csv"].splitlines() == [
         "rule,project,calls,approved,denied,blocked,waited_ms,inferred_waits,untimed_waits,suggested,reason",
-        "Edit(/src/cart/**),/srv/shop,3,3,0,0,120000,1,0,true,",
+        "Edit(/src/cart/**),/srv/shop,3,3,0,0,120000,1,0,false,see acceptEdits",
     ]
     assert printed["markdown"].splitlines()[2].startswith(r"| Edit(/src/cart/\*\*) | /srv/shop | 3 |")
 
 
-def test_commands(history):
+def test_only_an_exact_check_is_suggested(history):
     main = history.session()
-    for command in ("timeout 60 cargo test", "cd web && npm run lint", "make deploy", "python3 fix.py", "npx tsc"):
-        ask(main, command, times=3)
-    for command in ("rm -rf src", "ls /etc", "CI=1 go test", "pytest --basetemp=/srv", '"$TOOL" run'):
+    others = ("make test deploy", "npm run build:deploy", "npx tsc", "CI=1 go test", "pytest --basetemp=/srv")
+    others += ("eslint --fix", "git commit --no-verify -m x", "mkdir a", "ls /etc", "docker run img pytest")
+    for command in ("timeout 60 cargo test", "cd web && npm run lint", "./gradlew test", '"$TOOL" run', *others):
         ask(main, command, times=3)
     for n in range(3):
-        ask(main, f"git add {n}.py && git commit -m \"$(cat <<'EOF'\nFix {n}\nEOF\n)\"")
         ask(main, f"pytest -q tests/test_{n}.py")
-        ask(main, "mypy", "Monitor")
+        ask(main, "mypy 2>/dev/null | head", "Monitor")
     ask(main, "ruff check", times=2)
     ask(main, "tsc", times=3)
     ask(main, "tsc", source="user_permanent")
     assert reasons(history) == {
-        "Bash(cargo test)": None,
-        "Bash(npm run lint)": None,
-        "Bash(git add *)": None,
-        "Bash(git commit -m *)": None,
-        "Bash(mypy)": None,
-        "Bash(make deploy)": "not known to be safe",
-        "Bash(CI=1 go test)": "not known to be safe",
-        "Bash(pytest --basetemp=/srv)": "not known to be safe",
-        "Bash(python3 fix.py)": "interpreter or runner",
-        "Bash(npx tsc)": "interpreter or runner",
-        "Bash(rm -rf src)": "risky",
-        "Bash(ls /etc)": "needs no rule",
-        "Bash": "would allow all",
+        **dict.fromkeys(("Bash(cargo test)", "Bash(npm run lint)", "Bash(./gradlew test)", "Bash(mypy)")),
+        **{f"Bash({command})": "not a known check" for command in others},
+        "Bash": "would allow too much",
         "Bash(pytest -q *)": "its arguments vary",
         "Bash(ruff check)": "too few approvals",
         "Bash(tsc)": "already saved",
     }
 
 
-def test_files_hosts_and_other_tools(history):
+def test_no_rule_is_suggested_that_would_leave_the_question_in_place(history):
+    commands = ["npm test > /tmp/log", "cd ../other && npm test", "npm test && make deploy", "npm test; cat ~/a"]
+    commands += ["cd web && npm test && git status", "echo $(npm test)"]
+    for number, command in enumerate(commands):
+        ask(history.session(f"s{number}", cwd=f"/srv/p{number}"), command, times=3)
+    main = history.session("asked-by-a-rule")
+    main.prompt(permissionMode="bypassPermissions")
+    ask(main, "npm test", times=3)
+    rows = load(history).permissions().filter(rule="Bash(npm test)")
+    assert rows["reason"].to_list() == ["would still ask"] * 7
+
+
+def test_of_other_tools_only_a_public_host_is_suggested(history):
     main = history.session(cwd="/srv/shop/.claude/worktrees/w1")
-    for path in ("src/a.py", "src/lib/b.py", "app/[id]/page.tsx", ".github/ci.yml", "package.json", "/etc/hosts"):
+    for path in ("backend/.env", "backend/a.py", "/etc/hosts"):
         ask(main, path, "Edit", times=3)
-    for path in ("/srv/docs/api.md", "/home/me/.ssh/config", "/srv/other/a.py", "/srv/other/b.py"):
-        ask(main, path, "Read", times=3)
+    ask(main, "/srv/infra/terraform.tfstate", "Read", times=3)
     for url in ("https://Docs.Example.org/a?b", "http://localhost:3000", "https://docs.example.org@evil.test/"):
         ask(main, url, "WebFetch", times=3)
-    for tool in ("WebSearch", "mcp__github__get_issue", "mcp__ide__executeCode", "mcp__db__read_query"):
+    for tool in ("WebSearch", "mcp__ops__resolve_incident", "PowerShell"):
         ask(main, None, tool, times=3)
-    ask(main, "Get-Date", "PowerShell", times=3)
-    ask(main, "deploy", "Skill", times=3)
-    ask(history.session("s2", cwd="/home/me"), "/home/me/Library/a/b", "Edit", times=3)
-    ask(history.session("s3", cwd=r"C:\work\api"), r"c:\work\api\lib\a.cs", "Edit", times=3)
-    ask(history.session("s4", cwd=r"C:\work\api"), r"D:\notes\a.md", "Read", times=3)
     assert reasons(history) == {
-        "Edit(/src/**)": None,
-        "Edit(/lib/a.cs)": None,
-        "Read(//srv/docs/api.md)": None,
-        "Read(//d/notes/a.md)": None,
         "WebFetch(domain:docs.example.org)": None,
-        "WebSearch": None,
-        "mcp__github__get_issue": None,
-        r"Edit(/app/\[id\]/page.tsx)": "unusual name",
-        "Edit(/.github/ci.yml)": "sensitive path",
-        "Edit(/package.json)": "sensitive path",
-        "Read(//home/me/.ssh/config)": "sensitive path",
-        "Edit(//etc/hosts)": "outside the project",
-        "Read(//srv/other/**)": "outside the project",
-        "Edit(/Library/a/b)": "not in a project",
         "WebFetch(domain:localhost)": "not a public host",
-        "mcp__ide__executeCode": "may do more than read",
-        "mcp__db__read_query": "may do more than read",
-        **dict.fromkeys(("WebFetch", "PowerShell", "Skill(deploy)"), "would allow all"),
+        "Edit(/backend/**)": "see acceptEdits",
+        **dict.fromkeys(("Edit(//etc/hosts)", "Read(//srv/infra/terraform.tfstate)"), "outside the project"),
+        **dict.fromkeys(("WebFetch", "WebSearch", "mcp__ops__resolve_incident", "PowerShell"), "would allow too much"),
     }
 
 
-def test_a_refusal_counts_wherever_and_whenever_it_was(history):
-    old, elsewhere = history.session("old"), history.session("elsewhere", cwd="/srv/api")
-    deny(elsewhere, "echo $(timeout 5 git  add 'secrets')")
+def test_the_mode_is_credited_only_with_what_it_would_have_spared(history):
+    main = history.session()
+    for path, seconds in (("a.py", 20), ("src/b.py", 40), ("c.py", 7200), (".env", 50), ("/etc/hosts", 50)):
+        ask(main, path, "Edit", seconds=seconds)
+    deny(main, "d.py", "Write")
+    ask(history.session("s2", cwd="/home/me/.claude"), "agents/a.md", "Edit", times=3)
+    with Database([history.write()], ":memory:").open(sync=True) as connection:
+        assert run(connection, "permissions", {}).parts["changes"].table.rows == [
+            (
+                "/srv/shop",
+                [],
+                "The mode `acceptEdits` would have spared you 3 questions and 1m00s of waiting. The time leaves out 1 "
+                "wait of over 5 minutes, as absences. It would also have let through 1 edit that you refused.",
+            )
+        ]
+
+
+def test_a_refusal_counts_wherever_and_whenever_it_was_also_through_mcp(history):
+    elsewhere = history.session("elsewhere", cwd="/srv/api")
+    deny(elsewhere, "echo $(timeout 5 cargo  'test')")
     deny(elsewhere, "npm test && (")
-    deny(elsewhere, "/srv/shop/docs/a.md", "Read")
-    deny(elsewhere, "/srv/api/lib/a.py", "Edit")
-    deny(old, "echo x > src/settings.py")
+    deny(elsewhere, "https://a.test/x", "WebFetch")
     history.wait(days=30)
     main = history.session()
-    for n in range(3):
-        for command in (f"git add {n}", "npm test", "git add -u"):
-            ask(main, command)
-        for folder in ("docs", "src", "lib"):
-            ask(main, f"/srv/shop/{folder}/{n}", "Edit")
-    covering = ("Bash(git add *)", "Bash(npm test)", "Edit(/docs/**)", "Edit(/src/**)")
-    assert reasons(history, since="2026-06-20") == {
-        **dict.fromkeys(covering, "covers a refused call"),
-        **dict.fromkeys(("Bash(git add -u)", "Edit(/lib/**)")),
-    }
+    for command in ("cargo test", "npm test", "go test"):
+        ask(main, command, times=3)
+    ask(main, "https://a.test/y", "WebFetch", times=3)
+    covering = ("Bash(cargo test)", "Bash(npm test)", "WebFetch(domain:a.test)")
+    expected = {**dict.fromkeys(covering, "covers a refused call"), "Bash(go test)": None}
+    assert reasons(history, since="2026-06-20") == expected
+    with ProjectDatabase("/srv/shop", [history.write()], ":memory:").open(sync=True) as connection:
+        assert {row["rule"]: row["reason"] for row in run(connection, "permissions", {}).table.dicts()} == expected
 
 
 def test_no_rule_covers_a_pattern_of_your_own(history, tmp_path):
     main = history.session()
-    for n in range(3):
-        for command in (f"git commit -m {n}", f"git add {n}", "npm run build", "npm test"):
-            ask(main, command)
-    (tmp_path / "audit.toml").write_text('risky = ["git commit *--no-verify*", "npm run:*"]')
-    assert reasons(history, config=tmp_path / "audit.toml") == {
-        **dict.fromkeys(("Bash(git commit -m *)", "Bash(npm run build)"), "risky"),
-        **dict.fromkeys(("Bash(git add *)", "Bash(npm test)")),
-    }
+    for command in ("npm run build", "npm test"):
+        ask(main, command, times=3)
+    (tmp_path / "audit.toml").write_text('risky = ["npm run:*"]')
+    expected = {"Bash(npm run build)": "on your risky list", "Bash(npm test)": None}
+    assert reasons(history, config=tmp_path / "audit.toml") == expected
 
 
 def test_text_cannot_widen_a_rule_or_leave_its_string(history):
     main = history.session(cwd="/srv/\x1b[2Jshop")
     for command in ("npm test -- '\"), \"Bash(*'", "cargo test *", "mypy --password hunter2X9kq", "tsc \u202e"):
         ask(main, command, times=3)
-    for path in ('a/b"), "Bash', "*/x", "c/x\ny", "d/Café menu.md"):
-        ask(main, path, "Edit", times=3)
-    ask(main, None, "mcp__*__get_x", times=3)
+    ask(main, "go vet", times=3)
     text = "\n".join(screen(history, None))
     assert json.loads(text[text.index('{"permissions"') : text.rindex("]}}") + 3]) == {
-        "permissions": {"allow": ["Edit(/d/Café menu.md)"]}
+        "permissions": {"allow": ["Bash(go vet)"]}
     }
     assert not {"\x1b", "\u202e"} & set(text)
 
@@ -239,7 +229,7 @@ def test_with_private_text_hidden_no_command_or_host_is_named_or_suggested(day, 
     with Database([day.write()], ":memory:").open(sync=True) as connection, without_private_text(connection):
         result = run(connection, "permissions", {})
     assert [(row["rule"], row["calls"], row["suggested"]) for row in result.table.dicts()] == [
-        ("Edit(/src/cart/**)", 3, False),  # The denied command may have written there.
+        ("Edit(/src/cart/**)", 3, False),
         ("Bash", 5, False),
         ("WebFetch", 3, False),
     ]
@@ -284,7 +274,7 @@ def test_no_suggestion_covers_a_denial_a_risk_an_interpreter_or_a_runner(history
     rows = load(history).permissions()
     suggested = rows.filter("suggested")
     patterns = {rule.removeprefix("Bash(").removesuffix(")") for rule in suggested["rule"]}
-    assert len(patterns) > 10 and len(denied) > 10 and "covers a refused call" in rows["reason"]
+    assert len(patterns) > 3 and len(denied) > 10
     assert suggested["approved"].min() >= 3
     steps = [step for command in [*denied, *ANYTHING.split("|")] for step in parse_shell(command) if step.words]
     assert [(step.text, pattern) for step in steps for pattern in patterns if matches(step, [pattern])] == []

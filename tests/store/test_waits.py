@@ -26,8 +26,8 @@ def hook(thread, call, event, seconds):
 def test_a_wait_is_inferred_only_where_the_tool_cannot_have_taken_the_time(history):
     main = history.session()
     slow(main, 60, "Edit", file_path="/srv/shop/slow.py")
-    slow(main, 4, "Edit", file_path="/srv/shop/quick.py")
-    slow(main, 60, "Read", file_path="/etc/hosts")
+    slow(main, 9, "Edit", file_path="/srv/shop/quick.py")
+    slow(main, 61, "Read", file_path="/etc/hosts")
     slow(main, 60, "Read", file_path="/srv/shop/manual.pdf")
     slow(main, 600, "Bash", command="make build")
     slow(main, 600, "Bash", command="mkdir out && make build")
@@ -46,12 +46,19 @@ def test_a_wait_is_inferred_only_where_the_tool_cannot_have_taken_the_time(histo
     main.call("Edit", file_path="/srv/shop/pending.py")
     assert history.query(WAITS) == [
         ("/srv/shop/slow.py", 60_000, True),
-        ("/etc/hosts", 60_000, True),
+        ("/etc/hosts", 61_000, True),
         ("mkdir out && git status 2>&1", 40_000, True),
         ("https://a.test/asked", 51_000, True),
         ("ducks", 47_500, True),
         ("make refused", 60_000, True),
     ]
+
+
+def test_a_delay_that_is_the_same_each_time_is_the_machines(history):
+    main = history.session()
+    for seconds in (15, 15, 22, 15, 31):
+        slow(main, seconds, "Edit", file_path=f"/{seconds}")
+    assert history.query(WAITS) == [("/22", 22_000, True), ("/31", 31_000, True)]
 
 
 def test_a_recorded_decision_wins(history):
@@ -77,7 +84,7 @@ def test_a_mode_that_does_not_ask_has_no_waits(history, mode, asked):
     main = history.session()
     main.prompt(permissionMode=mode)
     for path in ("/srv/shop/x", "/srv/shop/.claude/x", "/etc/x"):
-        slow(main, 60, "Write", file_path=path)
+        slow(main, 60 + len(path), "Write", file_path=path)
     assert [target for target, *_ in history.query(WAITS)] == asked
 
 

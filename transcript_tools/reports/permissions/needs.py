@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, canonical_tool
+from transcript_tools.shell.commands import unfold
 from transcript_tools.shell.grammar import ShellSyntaxError
 from transcript_tools.shell.paths import is_inside, resolve_path
 from transcript_tools.shell.patterns import without_wrappers
@@ -13,20 +14,13 @@ from transcript_tools.shell.syntax import Step, parse_shell
 from transcript_tools.shell.verdict import Verdict, judge_step
 from transcript_tools.words import names
 
-LONGEST = 20  # The most words or components in a rule that is suggested.
-
 # A word that means the same to a shell and in a rule. A masked secret is not the word that was typed.
 _PLAIN = re.compile(r"(?!.*REDACTED_)[\w@%+=:,./~-]{1,100}", re.ASCII)
 _HOST = re.compile(r"https?://([a-z0-9.-]+)(?::\d+)?(?:[/?#]|$)", re.ASCII | re.IGNORECASE)
-_VERB = re.compile(r"-m|[a-z][\w:.-]*")
-_WITH_VERBS = names("""
-    aws bun bundle cargo docker dotnet gcloud gh git glab go just kubectl make mix npm npx pip pnpm poetry python
-    python3 swift terraform uv uvx yarn
-""")
-_WITH_MORE_VERBS = names("-m compose exec issue pr release run")
 # Claude Code runs these unasked.
-_READ_ONLY = names(": [ cat cd diff du echo false find grep head ls pwd sleep sort stat tail test true uniq wc which")
-_FIND_ACTS = names("-delete -exec -execdir -fprint -ok -okdir")
+_READ_ONLY = names("""
+    : [ cat cd diff du echo false find git grep head ls pwd sleep sort stat tail test true uniq wc which
+""")
 
 
 class Call(NamedTuple):
@@ -49,14 +43,15 @@ class Need(NamedTuple):
     tool: str
     parts: tuple[str, ...] = ()
     whole: bool = True
+    head: int = 0  # How many of a command's words lead up to its verb.
 
     @property
     def family(self) -> "Need":
-        """What needs of one kind share: a program with its verbs, a folder at the project's top, or one outside it."""
+        """What needs of one kind share: a program with its verb, the project, or a folder outside it."""
         if self.tool == "Bash":
-            return Need(self.tool, self.parts[: _command_length(self.parts)])
+            return Need(self.tool, self.parts[: self.head])
         if self.tool in ("Edit", "Read"):
-            return Need(self.tool, self.parts[:-1] if self.parts[:1] == ("/",) else self.parts[:2])
+            return Need(self.tool, self.parts[:-1] if self.parts[:1] == ("/",) else self.parts[:1])
         return self
 
     @property
@@ -77,7 +72,7 @@ def narrowest(needs: Sequence[Need]) -> Need:
     shared = tuple(
         one for one, _ in takewhile(lambda two: two[0] == two[1], zip(first.parts, last.parts, strict=False))
     )
-    return Need(first.tool, shared, first == last and first.whole)
+    return first if first == last else Need(first.tool, shared, False)
 
 
 def needs_of(call: Call) -> list[Need]:
@@ -86,11 +81,11 @@ def needs_of(call: Call) -> list[Need]:
     if tool in BASH_SHELLS:
         steps = [step for step in steps_of(call) or () if step.words]
         # Where all parts only read, Claude Code asked for another reason, such as a path outside the project.
-        asking = [s for s in steps if not is_read_only(s.words)] or [s for s in steps if s.words[0] != "cd"][:1]
+        asking = [s for s in steps if not is_read_only(s)] or [s for s in steps if s.words[0] != "cd"][:1]
         return list(dict.fromkeys(map(_command_need, asking or steps[:1]))) or [Need("Bash", (), False)]
     if tool in (*EDITORS, "Read"):
-        places = places_of(target, call.cwd, call.anchor) if target else [()]
-        return [Need("Read" if tool == "Read" else "Edit", places[0], bool(places[0]))]
+        parts = _place(target, call.cwd, call.anchor) if target else ()
+        return [Need("Read" if tool == "Read" else "Edit", parts, bool(parts))]
     if tool == "WebFetch":
         host = _HOST.match(target or "")
         return [Need(tool, (f"domain:{host[1].lower()}",)) if host else Need(tool, (), False)]
@@ -106,21 +101,21 @@ def steps_of(call: Call) -> list[Step] | None:
         return None
 
 
-def places_of(target: str, cwd: str | None, anchor: str | None) -> list[tuple[str, ...]]:
-    """A file's parts as a rule has them: from the project if it is inside, and from the root. Empty if unknown."""
+def _place(target: str, cwd: str | None, anchor: str | None) -> tuple[str, ...]:
+    """A file's parts as a rule has them: from the project if it is inside, or else from the root. Empty if unknown."""
     path, anchor = resolve_path(target, cwd), anchor and resolve_path(anchor, None)
     if not path or path.startswith(("~", "$")):
-        return [tuple(path.split("/")) if path and path.startswith("~/") else ()]
-    rooted = ("/", *filter(None, re.sub(r"^(\w):", lambda drive: drive[1].lower(), path).split("/")))
+        return tuple(path.split("/")) if path and path.startswith("~/") else ()
     if anchor and is_inside(path, anchor) and path.casefold().startswith(anchor.casefold()):
-        return [("", *filter(None, path[len(anchor) :].split("/"))), rooted]
-    return [rooted]
+        return ("", *filter(None, path[len(anchor) :].split("/")))
+    return ("/", *filter(None, re.sub(r"^(\w):", lambda drive: drive[1].lower(), path).split("/")))
 
 
-def is_read_only(words: Sequence[str]) -> bool:
-    if words[0] == "git":
-        return "fetch" not in words and judge_step(Step([*words], [], None, "")) == Verdict()
-    return words[0] in _READ_ONLY and not (words[0] == "find" and _FIND_ACTS.intersection(words))
+def is_read_only(step: Step) -> bool:
+    """Whether Claude Code runs it without a rule."""
+    if step.words[0] not in _READ_ONLY or "fetch" in step.words or "-exec" in step.words:
+        return False
+    return judge_step(step._replace(outputs=[])) == Verdict()
 
 
 def _command_need(step: Step) -> Need:
@@ -129,13 +124,7 @@ def _command_need(step: Step) -> Need:
     whole = list(plain) == written and (written == step.words or "=" in written[0])
     # Claude Code looks through `timeout` and the like.
     wrappers = len(step.words) - len(without_wrappers(step.words)[-1])
-    return Need("Bash", plain[wrappers:] if list(plain[:wrappers]) == step.words[:wrappers] else plain, whole)
-
-
-def _command_length(words: tuple[str, ...]) -> int:
-    length = 1 + sum(1 for _ in takewhile(lambda word: "=" in word, words))  # After any `NAME=value`.
-    for leading in (_WITH_VERBS, _WITH_MORE_VERBS):
-        if length >= len(words) or words[length - 1] not in leading or not _VERB.fullmatch(words[length]):
-            break
-        length += 1
-    return length
+    parts = plain[wrappers:] if list(plain[:wrappers]) == step.words[:wrappers] else plain
+    command = next(unfold(step), "")
+    last = None if isinstance(command, str) else command.verb.rpartition(" ")[2] or command.words[0]
+    return Need("Bash", parts, whole, parts.index(last) + 1 if last in parts else 1)

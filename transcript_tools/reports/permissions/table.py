@@ -2,22 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import starmap, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.reports.declaration import Report
-from transcript_tools.reports.permissions.needs import Call, Need, narrowest, needs_of
-from transcript_tools.reports.permissions.refusals import Refusals
+from transcript_tools.reports.permissions.needs import Need, narrowest
+from transcript_tools.reports.permissions.prompts import (
+    LEAST_APPROVALS,
+    Prompt,
+    Rule,
+    changes,
+    judge_rules,
+    read_prompts,
+)
 from transcript_tools.reports.permissions.safety import objection
 from transcript_tools.reports.result import Request, Result
-from transcript_tools.reports.runner import result_of, sql_file
+from transcript_tools.reports.runner import result_of
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Values, query, typed_rows
 from transcript_tools.words import plural
-
-LEAST_APPROVALS = 3
 
 _COUNTS = ("calls", "approved", "denied", "blocked", "waited_ms", "inferred_waits", "untimed_waits")
 _COLUMNS = {"rule": "VARCHAR", "project": "VARCHAR", **dict.fromkeys(_COUNTS, "BIGINT")}
@@ -29,50 +32,32 @@ WHERE decided_by IS NULL AND mode_asks(permission_mode) AND outcome IN ('ok', 'e
 """
 
 
-class _Prompt(NamedTuple):
-    """A call that was asked about or refused. Each of its `needs` gets an equal share of the wait.
-
-    `decision` is `approved`, `saved` (approved for good), `denied`, `blocked` or None.
-    """
-
-    number: int
-    call: Call
-    needs: list[Need]
-    decision: str | None
-    waited_ms: int | None
-    inferred: bool | None
-
-
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
-    """The part `allow` has every suggested rule, whatever the limit. The totals count each call once."""
+    """The totals count each call once. Whatever the limit, the part `changes` has all that is suggested.
+
+    A change without `rules` is the mode `acceptEdits`.
+    """
     risky = with_file(Settings(), request.arguments["config"]).risky
-    prompts = _prompts(connection, values)
-    rows = sorted(_rows(connection, prompts, risky), key=_rank)
+    prompts = read_prompts(connection, values)
+    reasons = judge_rules(connection, prompts, risky)
+    rows = sorted(_rows(prompts, reasons), key=_rank)
     table = typed_rows(_COLUMNS, [tuple(row[name] for name in _COLUMNS) for row in rows])
     result = result_of(connection, report, values, request, table)
     result.totals = _figures([(prompt, 1) for prompt in prompts])
     result.caveats = _caveats(result.totals, query(connection, _UNRECORDED, values).rows[0][0], prompts)
-    suggested = [(row["project"], row["rule"]) for row in rows if row["suggested"]]
-    allow = typed_rows({"project": "VARCHAR", "rule": "VARCHAR"}, suggested)
+    found = [(change.project, change.rules, change.evidence) for change in changes(prompts, reasons)]
+    part = typed_rows({"project": "VARCHAR", "rules": "VARCHAR[]", "evidence": "VARCHAR"}, found)
+    result.parts["changes"] = Result(report, request, values, part, len(found))
+    allow = typed_rows({"project": "VARCHAR", "rule": "VARCHAR"}, [(p, r) for p, rules, _ in found for r in rules])
     result.parts["allow"] = Result(report, request, values, allow, len(allow.rows))
     return result
 
 
-def _prompts(connection: Connection, values: Values) -> list[_Prompt]:
-    needs, size = cache(needs_of), len(Call._fields)
-    rows = query(connection, sql_file("permissions/calls"), values).rows
-    return [_Prompt(n, call := Call(*row[:size]), needs(call), *row[size:]) for n, row in enumerate(rows)]
-
-
-def _rows(connection: Connection, prompts: list[_Prompt], risky: Sequence[str]) -> Iterator[dict[str, Any]]:
-    refusals = None
+def _rows(prompts: list[Prompt], reasons: dict[Rule, str | None]) -> Iterator[dict[str, Any]]:
     for project, need, group in _by_rule(prompts):
-        anchors = {prompt.call.anchor for prompt, _ in group}
-        decisions = [prompt.decision for prompt, _ in group]
-        reason = _refusal(decisions) or objection(need, anchors, risky) or _lack_of_approval(decisions)
-        if not reason:
-            refusals = refusals or Refusals(starmap(Call, query(connection, sql_file("permissions/refused"), {}).rows))
-            reason = "covers a refused call" if refusals.covered_by(need, project, anchors) else None
+        reason = reasons[project, need] if (project, need) in reasons else objection(need, ())
+        if need.parts[:1] != ("",):  # One refused edit says little about all the others in the project.
+            reason = _refusal([prompt.decision for prompt, _ in group]) or reason
         yield {"rule": need.rule, "project": project, **_figures(group), "suggested": not reason, "reason": reason}
 
 
@@ -80,13 +65,13 @@ def _rank(row: dict[str, Any]) -> tuple[Any, ...]:
     return not row["suggested"], -(row["waited_ms"] or 0), -row["calls"], row["rule"], row["project"] or ""
 
 
-def _by_rule(prompts: list[_Prompt]) -> Iterator[tuple[str | None, Need, list[tuple[_Prompt, float]]]]:
+def _by_rule(prompts: list[Prompt]) -> Iterator[tuple[str | None, Need, list[tuple[Prompt, float]]]]:
     """Each project's rules, with their prompts and the share of each wait.
 
     A command that was approved often enough has a rule of its own, and the rest of its family share one.
     """
     approvals = Counter((p.call.project, need) for p in prompts if p.decision == "approved" for need in p.needs)
-    groups: dict[object, list[tuple[_Prompt, Need]]] = defaultdict(list)
+    groups: dict[object, list[tuple[Prompt, Need]]] = defaultdict(list)
     for prompt in prompts:
         project = prompt.call.project
         for need in prompt.needs:
@@ -98,7 +83,7 @@ def _by_rule(prompts: list[_Prompt]) -> Iterator[tuple[str | None, Need, list[tu
         yield group[0][0].call.project, narrowest([need for _, need in group]), [*members.values()]
 
 
-def _figures(group: Sequence[tuple[_Prompt, float]]) -> dict[str, Any]:
+def _figures(group: Sequence[tuple[Prompt, float]]) -> dict[str, Any]:
     """The values of `_COUNTS`. A call that was refused without a wait leaves the wait unknown, not zero."""
     decisions = [prompt.decision for prompt, _ in group]
     waits = [prompt.waited_ms * share for prompt, share in group if prompt.waited_ms is not None]
@@ -117,15 +102,7 @@ def _refusal(decisions: list[str | None]) -> str | None:
     return "was denied" if "denied" in decisions else "was blocked" if "blocked" in decisions else None
 
 
-def _lack_of_approval(decisions: list[str | None]) -> str | None:
-    """Approvals count from the last time that a rule was saved."""
-    since_saved = list(takewhile(lambda decision: decision != "saved", reversed(decisions)))
-    if since_saved.count("approved") >= LEAST_APPROVALS:
-        return None
-    return "already saved" if "saved" in decisions else "too few approvals"
-
-
-def _caveats(totals: dict[str, Any], unrecorded: int, prompts: list[_Prompt]) -> list[str]:
+def _caveats(totals: dict[str, Any], unrecorded: int, prompts: list[Prompt]) -> list[str]:
     notes = []
     if count := totals["inferred_waits"]:
         notes.append(f"{plural(count, 'wait')} inferred from a delay that the tool itself does not explain.")

@@ -17,7 +17,7 @@ WITH
     calls AS (FROM tool_calls WHERE passes(session_id, selection().session) AND duration_ms IS NOT NULL),
     candidates AS (
         FROM calls
-        WHERE starts_with(decided_by, 'user_') OR (decided_by IS NULL AND duration_ms >= 5000 AND mode_asks(permission_mode))
+        WHERE starts_with(decided_by, 'user_') OR (decided_by IS NULL AND duration_ms >= 10000 AND mode_asks(permission_mode))
     ),
     hooks AS (
         SELECT
@@ -41,7 +41,9 @@ WITH
 SELECT candidates.*, ended, delay_ms, ahead IS NOT NULL AS queued FROM candidates JOIN delays USING (turn_id, tool_use_id);
 
 -- The calls at which a person was asked for permission. Without a recorded decision, that is inferred from a delay
--- which the tool cannot have caused: 5 s, or 30 s where a shell's start or an unrecorded hook could be in it.
+-- which the tool cannot have caused: 10 s, or 30 s where a shell's start or an unrecorded hook could be in it. An
+-- editor's extension or a hook that times out leaves no record either, but unlike a person it takes the same time each
+-- time. So a delay is no wait if two others of its session are within 0.15 s of it.
 CREATE OR REPLACE VIEW _derived.waits AS
 WITH
     judged AS (
@@ -63,8 +65,10 @@ WITH
         FROM _derived.call_delays JOIN (SELECT session_id, folder FROM sessions) USING (session_id)
         WHERE NOT is_asker(tool) AND (NOT inferred OR (
             may_ask AND outcome <> 'blocked' AND coalesce(denial_kind, '') NOT SIMILAR TO 'permission-rule|automode.*'
-            AND own_ms >= if(queued OR (is_shell(tool) AND NOT coalesce(refused, false)), 30000, 5000)
+            AND own_ms >= if(queued OR (is_shell(tool) AND NOT coalesce(refused, false)), 30000, 10000)
         ))
+        QUALIFY NOT inferred OR coalesce(refused, false)
+            OR count(*) OVER (PARTITION BY session_id ORDER BY own_ms RANGE BETWEEN 150 PRECEDING AND 150 FOLLOWING) < 3
     )
 SELECT
     turn_id, tool_use_id, inferred,
