@@ -88,7 +88,7 @@ def test_the_screen(history):
         "",
         "Failures",
         "when              what          cause        outcome",
-        "2026-06-01 10:00  Bash: pytest  Exit code 1  unresolved",
+        "2026-06-01 10:00  Bash: pytest  Exit code 1  unknown",
         "",
         "Files changed",
         "1×  tax.py",

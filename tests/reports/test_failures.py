@@ -3,7 +3,6 @@
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.render.terminal.failures import failures_screen
 from transcript_tools.render.terminal.grid import Screen, width_of
 from transcript_tools.render.terminal.session import session_screen
 from transcript_tools.reports.result import Request
@@ -11,41 +10,38 @@ from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
 from transcript_tools.store.database import Database
 
-RECOVERED, UNKNOWN, HARMLESS, UNRESOLVED = (True, False), (None, False), (False, False), (False, True)
-# A command that failed, one that then succeeded, and the first one's `recovered` and `unresolved`.
+RECOVERED, UNKNOWN, UNRESOLVED, REFUSED = "recovered", "unknown", "unresolved", "refused"
+# A command that failed, one that then succeeded, and how the first one ended.
 COMMANDS = [
     ("pytest", None, UNRESOLVED),
     ("pytest", "pytest", RECOVERED),
     ("pytest tests/test_a.py -x", "cd /srv/shop && uv run python -m pytest -q 2>&1", RECOVERED),
     ("pytest tests/test_a.py::test_one", ".venv/bin/pytest /srv/shop/tests/test_a.py", RECOVERED),
-    ("pytest tests/test_a.py", "pytest tests", RECOVERED),
+    ("cd tests && pytest test_a.py", "pytest tests", RECOVERED),
     ("pytest tests/test_a.py", "pytest tests/test_b.py", UNRESOLVED),
-    ("pytest", "pytest tests/test_b.py", HARMLESS),
+    ("pytest", "pytest tests/test_b.py", UNKNOWN),
+    ("pytest", "pytest -k tax", UNKNOWN),
     ("pytest", "pytest | tail -5", UNKNOWN),
-    ("pytest", "pytest || true", UNKNOWN),
     ("pytest", "set -o pipefail; pytest | tail -5", RECOVERED),
-    ("pytest", "pytest --version", UNRESOLVED),
-    ("pytest", "pip install pytest", UNRESOLVED),
+    ("pytest", "git status && cat cart.py", UNRESOLVED),
+    ("pytest", "pip install attrs", UNKNOWN),
+    ("pytest", "sed -i s/a/b/ cart.py", UNKNOWN),
+    ("pytest", "python mend.py", UNKNOWN),
     ("npm test", "npm run test", RECOVERED),
-    ("npm test", "npx vitest run", HARMLESS),
-    ("npm run build", "npm run lint", UNRESOLVED),
+    ("npm test", "npx vitest run", UNKNOWN),
+    ("npm run lint", "npm run typecheck", UNRESOLVED),
+    ("npm run lint", "npm run lint:fix", UNKNOWN),
     ("go build ./cmd/...", "go build ./...", RECOVERED),
-    ("mypy src", None, UNRESOLVED),
     ("git add . && git commit -m 'One'", "git commit -F - <<'EOF'\nTwo; three\nEOF", RECOVERED),
     ("git push", "git -C /srv/shop push -u origin fix", RECOVERED),
-    ("git push", "git status", UNRESOLVED),
-    ("git rebase main", "git rebase --abort", HARMLESS),
-    ("grep -rn cart src", None, HARMLESS),
-    ("grep -rn cart src", "grep -rn tax src", HARMLESS),
-    ("pytest | grep FAILED", None, HARMLESS),
-    ("test -f setup.py", None, HARMLESS),
-    ("which pytest", None, HARMLESS),
-    ("pytest --help", None, HARMLESS),
-    ("git check-ignore x", None, HARMLESS),
+    ("git push", None, UNKNOWN),
+    ("git rebase main", None, UNKNOWN),
+    ("grep -rn cart src", "grep -rn tax src", UNKNOWN),
+    ("pytest | grep FAILED", None, UNKNOWN),
     ("ls missing", "ls missing", RECOVERED),
-    ("python -c 'import cart'", None, HARMLESS),
-    ("./run.sh a", "./run.sh b", HARMLESS),
-    ("echo 'unclosed", None, HARMLESS),
+    ("./run.sh a", "./run.sh b", UNKNOWN),
+    ("./run.sh a", "cd /srv/shop && ./run.sh a", RECOVERED),
+    ("echo 'unclosed", None, UNKNOWN),
 ]
 
 
@@ -54,7 +50,7 @@ def load(history):
 
 
 def verdicts(frame):
-    return frame.reverse()["recovered", "unresolved"].rows()
+    return frame.reverse()["ending"].to_list()
 
 
 def hook(thread, ending, call=None, event="PostToolUse", command="./format.sh", ms=100):
@@ -64,6 +60,12 @@ def hook(thread, ending, call=None, event="PostToolUse", command="./format.sh", 
 
 def give_up(thread, text):
     thread.say(text, model="<synthetic>", isApiErrorMessage=True, error="invalid_request")
+
+
+def fail(main, agent_id, task):
+    child = main.delegate(agent_id, "helper", task=task)
+    give_up(child, "API Error: 400 Bad request")
+    main.result(child.spawn, "API Error: 400 Bad request", error=True)
 
 
 def test_a_command_recovers_if_a_later_one_did_the_same(history):
@@ -82,35 +84,47 @@ def test_a_refused_command_recovers_only_if_that_very_command_runs(history):
     for command in ("git push --force", "git push"):
         main.tool("Bash", "Permission to use Bash has been denied.", error=True, command=command)
     main.tool("Bash", command="git push")
-    assert verdicts(load(history).failures()) == [HARMLESS, RECOVERED]
+    assert verdicts(load(history).failures()) == [REFUSED, RECOVERED]
 
 
-def test_other_work_is_unresolved_once_it_was_tried_again(history):
+def test_a_check_that_fails_behind_a_pipe_is_left_failing_with_its_earlier_tries(history):
+    main = history.session()
+    for count in (3, 2):
+        main.tool("Edit", file_path="/srv/shop/cart.py")
+        main.tool("Bash", f"{count} failed in 0.1s", command="cd /srv/shop && pytest -q 2>&1 | tail -1")
+    main.tool("Write", file_path="/tmp/notes.txt")
+    assert load(history).session().unresolved["command", "message", "failures"].rows() == [
+        ("pytest -q", "2 tests failed, though the command exited with 0", 2)
+    ]
+
+
+def test_a_failure_on_the_old_code_or_before_a_hook_passed_is_not_left_failing(history):
+    history.session("s1").tool("Bash", "2 failed in 0.1s", command="git stash; pytest; git stash pop")
+    main = history.session("s2")
+    main.tool("Bash", "2 failed in 0.1s", command="pytest | tail")
+    main.tool("Bash", "9 passed in 0.1s\n[main 1234567] Tax", command="git commit -m Tax")
+    assert verdicts(load(history).failures()) == [UNKNOWN, UNKNOWN]
+
+
+def test_of_other_work_only_a_commit_or_push_that_kept_failing_is_left_failing(history):
     main = history.session()
     for _ in range(2):
         main.tool("Bash", "Exit code 1", error=True, command="./migrate.sh")
         main.tool("mcp__linear__create_issue", "Unauthorized", error=True, title="Cart")
-        main.tool("Bash", "Exit code 1", error=True, command="grep cart src")
-        main.tool("Read", "File does not exist.", error=True, file_path="/srv/shop/a.py")
+        main.tool("Bash", "Exit code 128", error=True, command="cd /srv/shop && git add a b && git commit -m Tax")
         main.tool("Bash", "Permission to use Bash has been denied.", error=True, command="git push")
-    assert load(history).session().unresolved["tool", "target", "failures"].rows() == [
-        ("mcp__linear__create_issue", None, 2),
-        ("Bash", "./migrate.sh", 2),
-    ]
+    assert load(history).session().unresolved["command", "failures"].rows() == [("git add … && git commit -m Tax", 2)]
 
 
 def test_an_edit_recovers_by_any_change_of_its_file(history):
     main = history.session()
-    for name in "abcde":
+    for name in "abce":
         main.tool("Edit", "String to replace not found in file.", error=True, file_path=f"/srv/shop/{name}.py")
-    main.tool("Edit", "No changes to make: they are the same.", error=True, file_path="/srv/shop/f.py")
-    main.tool("Write", "File has not been read yet.", error=True, file_path="/tmp/scratch.py")
     main.delegate("a1").tool("Write", file_path="/srv/shop/a.py")
     main.tool("Bash", command="sed -i s/x/y/ b.py && wc c.py")
-    main.tool("Read", file_path="/srv/shop/d.py")
     history.session("s2").tool("Edit", file_path="/srv/shop/e.py")
     t = load(history)
-    assert verdicts(t.failures()) == [RECOVERED, RECOVERED, UNRESOLVED, HARMLESS, UNRESOLVED, HARMLESS, HARMLESS]
+    assert verdicts(t.failures()) == [RECOVERED, RECOVERED, UNKNOWN, UNKNOWN]
     assert verdicts(t.failures(agent_type="main", until="2026-06-01T10:00:02")) == [RECOVERED]
 
 
@@ -122,7 +136,11 @@ def test_a_hook_that_may_have_run_silently_is_not_unresolved(history):
         if session_id != "silent":
             hook(main, "success" if session_id == "fixed" else "non_blocking_error", call, ms=300)
         main.tool("Bash", command="ls")
-    stop = {"hookInfos": [{"command": "one"}, {"command": "two"}], "hookErrors": ["It broke"], "toolUseID": "x"}
+    stop = {
+        "hookInfos": [{"command": "one"}, {"command": "two"}],
+        "hookErrors": ["Failed to run: no shell"],
+        "toolUseID": "x",
+    }
     history.session("open").add("system", subtype="stop_hook_summary", **stop)
     t = load(history)
     assert verdicts(t.failures()) == [RECOVERED, UNKNOWN, UNRESOLVED, UNRESOLVED, UNKNOWN]
@@ -139,10 +157,8 @@ def troubled(history):
     main = history.session()
     main.prompt("Ship it.")
     main.add("system", subtype="api_error", error={"status": 529, "formatted": "529 Overloaded"})
-    for agent_id, task in (("a1", "Review"), ("a2", "Document")):
-        child = main.delegate(agent_id, "helper", task=task)
-        give_up(child, "API Error: 400 Bad request")
-        main.result(child.spawn, "API Error: 400 Bad request", error=True)
+    fail(main, "a1", "Review")
+    fail(main, "a0", "Plan")
     again = main.delegate("a3", "helper", task="Review")
     again.say()
     main.result(again.spawn)
@@ -150,6 +166,7 @@ def troubled(history):
     for _ in range(2):
         main.tool("Bash", "Exit code 1\nFAILED test_cart", error=True, command="pytest")
     main.tool("Read", "Sibling tool call errored", error=True, file_path="/srv/shop/a.py")
+    fail(main, "a2", "Document")
     give_up(main, "Prompt is too long")
     return history
 
@@ -162,18 +179,21 @@ def result_of(history, name, **request):
 def test_all_kinds_are_in_one_list_and_can_be_summed(troubled):
     t = load(troubled)
     assert t.failures().reverse()["kind", "agent_id", "message", "recovered", "unresolved"].rows() == [
-        ("api", "main", "529 Overloaded", *RECOVERED),
-        ("api", "a1", "API Error: 400 Bad request", *HARMLESS),
-        ("agent", "a1", "API Error: 400 Bad request", *RECOVERED),
-        ("api", "a2", "API Error: 400 Bad request", *HARMLESS),
-        ("agent", "a2", "API Error: 400 Bad request", *UNRESOLVED),
-        ("tool", "main", "Exit code 1", *HARMLESS),
-        *[("tool", "main", "Exit code 1: FAILED test_cart", *UNRESOLVED)] * 2,
-        ("api", "main", "Prompt is too long", *UNRESOLVED),
+        ("api", "main", "529 Overloaded", True, False),
+        ("agent", "a1", "API Error: 400 Bad request", True, False),
+        ("agent", "a0", "API Error: 400 Bad request", None, False),  # Its parent went on, and may have done the job.
+        ("tool", "main", "Exit code 1", None, False),
+        *[("tool", "main", "Exit code 1: FAILED test_cart", False, True)] * 2,
+        ("agent", "a2", "API Error: 400 Bad request", False, True),
+        ("api", "main", "Prompt is too long", False, True),
     ]
-    assert t.failures("kind").drop("last_at").rows() == [("api", 4, 1, 1), ("tool", 3, 0, 2), ("agent", 2, 1, 1)]
+    assert t.failures("kind").drop("last_at").rows() == [
+        ("agent", 3, 1, 1, 1, 0, 1),
+        ("tool", 3, 1, 0, 2, 0, 1),
+        ("api", 2, 1, 1, 1, 0, 0),
+    ]
     assert t.failures("error", unresolved=True).row(0)[:4] == ("tool", "Bash", "Exit code 1: FAILED test_cart", 2)
-    assert {t.failures(by)["failures"].sum() for by in ("tool", "agent,day", "session", "model", "month")} == {9}
+    assert {t.failures(by)["failures"].sum() for by in ("tool", "agent,day", "session", "model", "month")} == {8}
 
 
 def test_a_session_leads_with_what_was_left_unresolved(troubled):
@@ -195,26 +215,12 @@ def test_a_session_leads_with_what_was_left_unresolved(troubled):
     assert max(map(width_of, session_screen(Screen(40), result))) <= 40
 
 
-def test_the_screen_counts_all_rows(troubled):
-    assert failures_screen(Screen(100), result_of(troubled, "failures", limit=2)) == [
-        "when              agent  what          cause                          outcome",
-        "2026-06-01 10:00  main   API request   Prompt is too long             unresolved",
-        "2026-06-01 10:00  main   Bash: pytest  Exit code 1: FAILED test_cart  unresolved",
-        "",
-        "9 failures: 2 recovered, 4 unresolved.",
-        "Showing 2 of 9 rows; --limit 0 shows all.",
-    ]
-
-
-def test_without_private_text_only_an_equal_command_is_known_to_recover(history):
+def test_without_private_text_no_check_is_known_to_recover(history):
     main = history.session()
-    for command in ("pytest", "mypy"):
-        main.tool("Bash", "Exit code 1", error=True, command=command)
+    main.tool("Bash", "Exit code 1", error=True, command="pytest")
     main.tool("Bash", command="pytest")
-    main.tool("Bash", command="uv run mypy")
     with Database([history.write()], ":memory:").open(sync=True) as connection, without_private_text(connection):
         rows = run(connection, "failures", {}).table.dicts()
-    assert [(row["target"], row["message"], row["recovered"]) for row in rows] == [
-        (None, None, None),
-        (None, None, True),
+    assert [(row["target"], row["command"], row["message"], row["ending"]) for row in rows] == [
+        (None, None, None, UNKNOWN)
     ]

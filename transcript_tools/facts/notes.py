@@ -198,6 +198,7 @@ class Commit(NamedTuple):
     task_id: Key
     sha: Key
     branch: Name
+    subject: Excerpt
 
 
 class Background(NamedTuple):

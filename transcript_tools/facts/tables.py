@@ -104,7 +104,7 @@ class Message(NamedTuple):
     """Something that was said. A task or answer in a parent's file has the call, or the agent, that it is about."""
 
     part: Count
-    kind: Key  # prompt, reply, summary, task or answer
+    kind: Key  # prompt, reply, summary, task, answer or refusal
     text: Words
     text_digest: Digest
     chars: Count

@@ -14,7 +14,7 @@ from transcript_tools.store.query import query
 Calls = dict[tuple[str, str], dict[str, Any]]
 
 # A failure's text that is not named here is withheld.
-_SHAREABLE = ("session_id", "agent_id", "agent_type", "kind", "tool", "outcome", "project", "tool_use_id")
+_SHAREABLE = ("session_id", "agent_id", "agent_type", "kind", "tool", "outcome", "project", "tool_use_id", "ending")
 _CALLS = """
 SELECT session_id, tool_use_id, agent_id, ts, tool, target, target_kind, target_cut, cwd FROM tool_calls
 WHERE tool_use_id IN (SELECT unnest(from_json($ids, '["VARCHAR"]')))

@@ -29,7 +29,7 @@ _SIGNS = (
     r"^E +[\w.]{0,80}(?:Error|Exception)\b.*",
     r"^[ \t]*(?:--- FAIL:|\(fail\)|FAILED(?= \S+::)|FAIL(?= +\S+ >)|●(?! Console)|not ok \d|Failed(?= \S+ \[)) .*"
     r"|^test \S+ \.\.\. FAILED|^rspec \./.*|^Command timed out .*|^CONFLICT \(.*| ! \[(?:remote )?rejected\] .*",
-    r"^.*━{20}\n\n +× .*",  # Biome names the place above its message.
+    r"^.*━{8}\n\n +× .*",  # Biome names the place above its message.
     r"^[ \t]*(?:E +|\*\* \(|\[)?[\w.]{0,80}(?:Error|Exception)\)?[: ].*|^(?i:error|fatal|panic)(?:\[[\w-]+\])?:.*",
     r"^.{0,200}?(?:(?::| -|:\d+) (?i:error)\b(?!s| *[{),=])|: command not found|: No such file or directory"
     r"|: Permission denied|: no matches found).*",

@@ -38,8 +38,10 @@ def add_readings(facts: Facts) -> None:
     for row in found.iter_rows(named=True):
         file_id, pos, call_id, task_id, _ = cells[row["index"] * width : (row["index"] + 1) * width]
         at = file_id, pos
-        for branch, sha in dict.fromkeys(re.findall(r"(?m)^\[(\S+) (?:\S+ )?([0-9a-f]{7,40})\] ", row["lines"])):
-            facts.add(at, Commit(call_id, task_id, sha, None if branch == "detached" else branch))
+        for branch, sha, subject in dict.fromkeys(
+            re.findall(r"(?m)^\[(\S+) (?:\S+ )?([0-9a-f]{7,40})\] (.*)", row["lines"])
+        ):
+            facts.add(at, Commit(call_id, task_id, sha, None if branch == "detached" else branch, subject))
         if signs := [sign for sign in (*SIGNS, "silent") if row[sign]]:
             counts = re.findall(_FAILED_TESTS, row["lines"]) if row["test_failed"] else None
             facts.add(at, Summary(call_id, task_id, " ".join(signs), int("".join(counts[-1])) if counts else None))

@@ -8,7 +8,7 @@ from transcript_tools.claude_code.records.causes import cause_of
 from transcript_tools.claude_code.records.commands import add_output
 from transcript_tools.claude_code.records.delegation import add_delegation
 from transcript_tools.claude_code.records.hooks import add_blocking_hook
-from transcript_tools.claude_code.records.values import content_text, mapping, string
+from transcript_tools.claude_code.records.values import add_message, content_text, mapping, string
 from transcript_tools.facts.notes import Mode
 from transcript_tools.facts.rows import At, Facts, constructor
 from transcript_tools.facts.tables import Result
@@ -27,6 +27,9 @@ _DENIED = re.compile(
     r"|' needs approval|haven't granted it yet|was blocked\. For security"
     r"|[Aa]uto mode (?:classifier|cannot|could not))"
 )
+# "Chat about this" on a question sends the client's words, not the person's.
+_SAID = re.compile(r"The user doesn't want.{0,600}?the user said:(?!\s*The user wants to clarify)(.*)", re.DOTALL)
+_CLIENTS_NOTE = "\n\nNote: The user's next message may contain"
 _STRUCTURED_REJECTION = ("User rejected tool use", "Error: The user doesn't want")
 _PLAN_APPROVED = ("User has approved your plan", "User has approved exiting plan mode")
 _FILE_LINE = re.compile(r" *\d+[→\t]")  # As Read numbers them.
@@ -63,6 +66,8 @@ def add_result(facts: Facts, at: At, record: Record, block: Record) -> None:
     facts.scan(at, "tool result", text, call_id)
     if outcome == "blocked":
         add_blocking_hook(facts, at, call_id, error or "")
+    elif outcome == "denied" and (said := _SAID.match(error or "")):
+        add_message(facts, at, "refusal", said[1].partition(_CLIENTS_NOTE)[0])
     if text.startswith(_PLAN_APPROVED):  # The mode that was chosen with it is recorded only later.
         facts.add(at, Mode(None))
     # The tool is not known here. Subagents' results and failures have no details to tell it by.

@@ -43,7 +43,7 @@ SIGNS = {
     # Of a compiler or a linter. Which of them is not known.
     "has_errors": (
         r"Found N errors?(?:\.$| in )|(?:\S+(?::| -) )?error (?:TS|CS)\d+: |error\[E\d+\]|error: could not compile",
-        r"(?:vet\S*: )?\S+\.go:\d+:\d+: |\S+ (?:\S+ )?━{20,}\n\n +× ",
+        r"(?:vet\S*: )?\S+\.go:\d+:\d+: |.*━{8}\n\n +× ",
     ),
     # What ran the check says that it failed.
     "task_failed": (

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from transcript_tools.reports.advice import hooks, models, rebuilds, replay, results, start
+from transcript_tools.reports.advice import hooks, models, rebuilds, recurring, replay, results, start, waits
 from transcript_tools.reports.advice.study import Advice, Study
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.columns import GAPS, UNFINALISED
@@ -45,6 +45,8 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
         start.large,
         start.unused,
         hooks.advise,
+        waits.advise,
+        recurring.advise,
     ):
         found += advise(study)
     result = result_of(connection, report, values, request, _table(found, study.least_usd))

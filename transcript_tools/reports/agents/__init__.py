@@ -15,6 +15,7 @@ REPORTS = [
         parameters=(AS_MODEL,),
         groupings=("agent_type", "definition", "model", "project", "source", "session", *PERIODS),
         omit=unless_repriced,
+        columns={"failing_agents": None},
         totals=True,
         chart=lambda by: Chart("distribution:distribution", (("delegated_turns",),)),
     ),

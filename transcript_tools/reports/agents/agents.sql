@@ -10,6 +10,9 @@ SELECT
     count(*) FILTER (outcome = 'failed') AS failed,
     count(*) FILTER (outcome = 'interrupted') AS interrupted,
     count(*) FILTER (outcome = 'unfinished') AS unfinished,
+    count(left_failing) AS checked_agents,
+    count(*) FILTER (left_failing) AS failing_agents,
+    failing_agents / nullif(checked_agents, 0) AS failing_rate,
     median(turn_count) AS median_turns,
     sum(call_count) AS tool_calls,
     round(median(own_cost_usd), 8) AS median_cost_usd,
@@ -24,6 +27,12 @@ SELECT
 FROM selected_agents
 LEFT JOIN (
     SELECT session_id, agent_id, sum(repriced_usd) AS repriced_usd FROM repriced_turns($as_model::VARCHAR) GROUP BY ALL
+) USING (session_id, agent_id)
+-- An agent hands back with failing checks if the last of any kind failed. Those of which none has a known end do not count.
+LEFT JOIN (
+    SELECT session_id, agent_id, NOT bool_and(passed) AS left_failing
+    FROM (SELECT session_id, agent_id, kind, arg_max_null(passed, seq) AS passed FROM checks GROUP BY ALL)
+    SEMI JOIN (FROM agents WHERE outcome = 'completed') USING (session_id, agent_id) GROUP BY ALL
 ) USING (session_id, agent_id)
 WHERE delegated
 GROUP BY ALL

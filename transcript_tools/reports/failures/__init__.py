@@ -21,6 +21,7 @@ REPORTS = [
         screen="failures:failures_screen",
     ),
     Report("unresolved", "Each thing that was left failing, once.", function="failures.build:unresolved"),
+    Report("last_checks", "The last run of each kind of check.", function="failures.last_checks:build"),
     Report(
         "hooks",
         "Count the runs of your hooks, their failures and their time.",

@@ -1,16 +1,20 @@
-"""The list of failures, its sums, and what of it was left unresolved."""
+"""The list of failures, its sums, and what of it was left failing."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
 
+from transcript_tools.claude_code.tools import SHELLS
 from transcript_tools.reports.declaration import Report
-from transcript_tools.reports.failures.calls import Failure, judge_calls
+from transcript_tools.reports.failures.calls import judge_calls
 from transcript_tools.reports.groupings import GROUPINGS, PERIODS, grouped, parse_by
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Rows, Values, query, typed_rows
+from transcript_tools.store.query import Row, Rows, Values, query, typed_rows
+
+# Each failure has exactly one of these.
+ENDINGS = ("recovered", "unresolved", "refused", "unknown")
 
 _GROUPINGS = GROUPINGS | {
     "kind": {"kind": "kind"},
@@ -22,85 +26,119 @@ _WHAT = {
     "ts": _TIME,
     **dict.fromkeys(("session_id", "agent_id", "agent_type", "kind", "tool", "target", "outcome", "message"), _TEXT),
 }
-_LISTED = _WHAT | {
-    "recovered": "BOOLEAN",
-    "unresolved": "BOOLEAN",
-    "title": _TEXT,
-    "project": _TEXT,
-    "tool_use_id": _TEXT,
-}
-_LEFT_FAILING = _WHAT | {"failures": "BIGINT", "project": _TEXT, "tool_use_id": _TEXT}
-_SUMS = {"failures": "BIGINT", "recovered_failures": "BIGINT", "unresolved_failures": "BIGINT", "last_at": _TIME}
+_WHERE = dict.fromkeys(("project", "tool_use_id", "command"), _TEXT)
+_LISTED = _WHAT | {"recovered": "BOOLEAN", "unresolved": "BOOLEAN", "title": _TEXT} | _WHERE | {"ending": _TEXT}
+_COUNTS = dict.fromkeys(("failures", "sessions", *(f"{ending}_failures" for ending in ENDINGS)), "BIGINT")
+_PROBLEM = _WHAT | _COUNTS | {"targets": "BIGINT"} | _WHERE
 
 
 def failures(connection: Connection, report: Report, values: Values, request: Request) -> Result:
+    """A row for each failure. A screen gets one for each problem, with those that were left failing first."""
     by = parse_by(request.by, report.groupings)
-    keys, found = _judged(connection, values, by)
+    keys, found = judged(connection, values, by)
     if request.arguments["unresolved"]:
         found = [failure for failure in found if failure["unresolved"]]
-    table = _sums(keys, found, by) if by else _rows(_LISTED, found)
+    if by:
+        table = _sums(keys, found, by)
+    elif request.format == "problems":
+        problems = _summed(found, lambda failure: (failure["unresolved"], _problem(failure)))
+        problems.sort(key=lambda problem: (not problem["unresolved"], -problem["failures"]))
+        table = _rows(_PROBLEM, problems)
+    else:
+        table = _rows(_LISTED, found)
     result = result_of(connection, report, values, request, table)
-    if not by:
-        result.totals |= dict(zip(_SUMS, _counts(found), strict=False))
+    result.totals |= _counts(found)
     return result
 
 
 def unresolved(connection: Connection, report: Report, values: Values, request: Request) -> Result:
     """The last failure of each thing, with the number of its tries. What stopped a thread comes first."""
-    things = defaultdict(list)
-    for failure in _judged(connection, values, [])[1]:
-        if failure["unresolved"]:
-            things[failure["session_id"], failure["kind"], failure["thing"]].append(failure)
-    last = [tries[0] | {"failures": len(tries)} for tries in things.values()]
+    found = [failure for failure in judged(connection, values, [])[1] if failure["unresolved"]]
+    last = _summed(found, lambda failure: (failure["session_id"], failure["kind"], failure["thing"]))
     last.sort(key=lambda failure: ("api", "agent", "tool", "hook").index(failure["kind"]))
-    return result_of(connection, report, values, request, _rows(_LEFT_FAILING, last))
+    return result_of(connection, report, values, request, _rows(_WHAT | {"failures": "BIGINT"} | _WHERE, last))
 
 
-def _judged(connection: Connection, values: Values, by: list[str]) -> tuple[dict[str, str], list[Failure]]:
+def judged(connection: Connection, values: Values, by: list[str]) -> tuple[dict[str, str], list[Row]]:
     """The types of the groupings' columns, and the selected failures, each with its `key` in those columns."""
     sql = sql_file("failures/failures")
     names = list({name: None for grouping in by for name in _GROUPINGS[grouping]})
     table = query(connection, grouped(sql, by, _GROUPINGS) if by else sql.replace("{by}, ", ""), values)
     columns = [name.rstrip("_") for name in table.columns[len(names) :]]
-    found = [dict(zip(columns, row[len(names) :], strict=True), key=row[: len(names)]) for row in table.rows]
-    by_kind = defaultdict(list)
-    for failure in found:
+    found, by_kind = [], defaultdict(list)
+    for row in table.rows:
+        failure = dict(zip(columns, row[len(names) :], strict=True), command=None, unresolved=False)
+        failure.update(key=dict(zip(names, row, strict=False)), thing=(failure["tool"], failure["target"]))
+        failure["name"] = failure["target"]
+        found.append(failure)
         by_kind[failure["kind"]].append(failure)
     judge_calls(connection, by_kind["tool"])
     _judge_hooks(connection, by_kind["hook"])
-    failed_agents = {(failure["session_id"], failure["agent_id"]) for failure in by_kind["agent"]}
-    for failure in by_kind["agent"] + by_kind["api"]:
-        # The request on which an agent failed is not a second thing to resolve.
-        is_cause = failure["kind"] == "api" and (failure["session_id"], failure["agent_id"]) in failed_agents
-        failure.update(thing=failure["agent_id"], unresolved=not failure["recovered"] and not is_cause)
+    # A request that was still being retried when the transcript ends has not failed for good.
+    stopping = by_kind["agent"] + by_kind["api"]
+    stopped = {
+        (f["session_id"], f["agent_id"]) for f in stopping if f["outcome"] != "retried" and f["recovered"] is False
+    }
+    for failure in stopping:
+        is_stopped = (failure["session_id"], failure["agent_id"]) in stopped
+        failure.update(thing=failure["agent_id"], unresolved=is_stopped and failure["recovered"] is False)
+    for failure in found:
+        failure["ending"] = ending = _ending(failure)
+        failure["recovered"] = None if ending == "unknown" else ending == "recovered"
     return dict(zip(names, table.types, strict=False)), found
 
 
-def _judge_hooks(connection: Connection, found: list[Failure]) -> None:
+def _judge_hooks(connection: Connection, found: list[Row]) -> None:
     sessions = sorted({failure["session_id"] for failure in found if failure["recovered"] is False})
     sql = sql_file("failures/may_have_run")
     unsure = set(query(connection, sql, {"sessions": json.dumps(sessions)}).rows if sessions else ())
     for failure in found:
-        failure["thing"] = failure["tool"], failure["target"]
-        if failure["recovered"] is False and (failure["session_id"], *failure["thing"]) in unsure:
-            failure["recovered"] = None
-        failure["unresolved"] = failure["recovered"] is False
+        failure["unresolved"] = (
+            failure["recovered"] is False and (failure["session_id"], *failure["thing"]) not in unsure
+        )
 
 
-def _rows(types: dict[str, str], found: Iterable[Failure]) -> Rows:
+def _ending(failure: Row) -> str:
+    if failure["recovered"]:
+        return "recovered"
+    if failure["unresolved"]:
+        return "unresolved"
+    return "refused" if failure["outcome"] in ("denied", "blocked") else "unknown"
+
+
+def _problem(failure: Row) -> Hashable:
+    """An error's text tells it from others, unless it says no more than that something failed."""
+    is_bare = failure["kind"] in ("hook", "agent") or (
+        failure["tool"] in SHELLS and ":" not in (failure["problem"] or "")
+    )
+    return failure["kind"], failure["tool"], failure["problem"], failure["name"] if is_bare else None
+
+
+def _summed(found: list[Row], key: Callable[[Row], Hashable]) -> list[Row]:
+    """The latest failure of each group, with the group's counts."""
+    groups = defaultdict(list)
+    for failure in found:
+        groups[key(failure)].append(failure)
+    return [
+        own[0] | _counts(own) | {"targets": len({f["command"] or f["target"] for f in own})} for own in groups.values()
+    ]
+
+
+def _counts(found: list[Row]) -> dict[str, int]:
+    endings = Counter(failure["ending"] for failure in found)
+    sessions = len({failure["session_id"] for failure in found})
+    return dict(zip(_COUNTS, (len(found), sessions, *(endings[ending] for ending in ENDINGS)), strict=True))
+
+
+def _rows(types: dict[str, str], found: Iterable[Row]) -> Rows:
     return typed_rows(types, [tuple([failure[name] for name in types]) for failure in found])
 
 
-def _counts(found: list[Failure]) -> tuple[int, int, int]:
-    return len(found), sum(bool(f["recovered"]) for f in found), sum(f["unresolved"] for f in found)
-
-
-def _sums(keys: dict[str, str], found: list[Failure], by: list[str]) -> Rows:
-    """Periods stay in order of time. Other groups go by their size."""
-    groups = defaultdict(list)
-    for failure in found:
-        groups[failure["key"]].append(failure)
-    ordered = list(groups.values())
+def _sums(keys: dict[str, str], found: list[Row], by: list[str]) -> Rows:
+    """Periods stay in order of time. Other groups go by their size. An error is shown as it was last worded."""
+    groups = _summed(found, lambda f: tuple(f["problem"] if name == "message" else f["key"][name] for name in keys))
     if set(by).isdisjoint(PERIODS):
-        ordered.sort(key=len, reverse=True)
-    return typed_rows(keys | _SUMS, [(*own[0]["key"], *_counts(own), own[0]["ts"]) for own in ordered])
+        groups.sort(key=lambda group: -group["failures"])
+    return _rows(
+        keys | _COUNTS | {"last_at": _TIME}, (group | group["key"] | {"last_at": group["ts"]} for group in groups)
+    )

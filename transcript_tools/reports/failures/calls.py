@@ -1,114 +1,119 @@
-"""Whether a failed call's work was done later, and whether it matters if it was not."""
+"""Whether a failed call's work was done later, or left failing."""
 
-import json
 import re
-from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from collections import defaultdict
+from functools import lru_cache
+from typing import NamedTuple
 
-from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS, KNOWN_TOOLS
-from transcript_tools.claude_code.writes import files_written
-from transcript_tools.reports.failures.commands import Job, jobs_of
-from transcript_tools.reports.runner import sql_file
-from transcript_tools.shell.paths import resolve_path
-from transcript_tools.shell.writes import ONLY_READS, without_scratch
+from transcript_tools.claude_code.tools import EDITORS, SHELLS
+from transcript_tools.reports.failures import later
+from transcript_tools.reports.failures.commands import failed_command, in_short
+from transcript_tools.reports.failures.later import SHIPPING, Session
+from transcript_tools.shell.commands import commands_of
+from transcript_tools.shell.paths import is_inside, is_temporary, resolve_path
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import query
+from transcript_tools.store.query import Row
 
-Failure = dict[str, Any]
-
-# An edit that would have changed nothing, and one by an agent that is not meant to edit.
-_NOTHING_LOST = re.compile(r"No changes to make|(?:Error: )?No such tool available")
-
-
-class Success(NamedTuple):
-    command: str
-    cwd: str | None
-    when: tuple[int, int]
+# The options with which a runner picks some of the tests.
+_PICKS = ("-k", "-m", "-t", "-p", "-run", "--filter", "-F", "--tests", "--testPathPattern", "--testNamePattern")
+_PATH = re.compile(r"[/.]|^tests?$")
 
 
-def judge_calls(connection: Connection, failures: list[Failure]) -> None:
-    """Settle `recovered` and `unresolved` of each failed call. `thing` is what the calls of one piece of work share."""
-    by_session = defaultdict(list)
+class Scope(NamedTuple):
+    """What a check ran, and on what."""
+
+    name: str
+    paths: tuple[str, ...]
+    picks: tuple[str, ...]
+
+    def covers(self, other: "Scope") -> bool:
+        """As `pytest` does for `pytest tests/test_cart.py -k tax`."""
+        inside = all(any(is_inside(path, mine) for mine in self.paths) for path in other.paths)
+        return inside and self.picks in ((), other.picks)
+
+
+def judge_calls(connection: Connection, failures: list[Row]) -> None:
+    """Settle `recovered` and `unresolved`, which SQL has set from equal calls alone, and name each one's `command`.
+
+    `thing` is what the tries of one piece of work share.
+    """
+    judged = []
     for failure in failures:
-        failure["job"] = job = _job_of(failure)
-        is_edit = failure["tool"] in EDITORS
-        failure["thing"] = (
-            (job.name, job.operands) if job else ("Edit" if is_edit else failure["tool"], failure["target"])
-        )
-        if failure["tool"] in BASH_SHELLS and not failure["target"]:
-            failure["recovered"] = failure["recovered"] or None  # Its text was withheld.
-        if not failure["recovered"] and failure["target"] and (job or is_edit):
-            by_session[failure["session_id"]].append(failure)
-    for session_id, successes in _successes(connection, by_session).items():
-        _look_later(by_session[session_id], successes)
-    tries = Counter((f["session_id"], f["thing"]) for f in failures if _is_open(f))
-    for failure in failures:
-        failure["unresolved"] = _is_open(failure) and _matters(failure, tries[failure["session_id"], failure["thing"]])
+        if failure["tool"] in SHELLS and failure["target"]:
+            command = failed_command(failure["target"], failure["cwd"], failure["check"])
+            failure["command"] = in_short(failure["target"], failure["cwd"], failure["check"])
+            failure["thing"] = failure["name"] = command.name if command else failure["target"]
+        if failure["outcome"] == "error" and not failure["recovered"] and failure["target"]:
+            judged += [failure] if failure["tool"] in (*SHELLS, *EDITORS) else []
+    sessions = later.load(connection, [(failure["session_id"], failure["when"]) for failure in judged])
+    tries = defaultdict(list)
+    for failure in judged:
+        session = sessions[failure["session_id"]]
+        if failure["tool"] in EDITORS:
+            failure["recovered"] = _is_written_later(failure, session) or None
+        elif failure["check"] and _scopes(failure["target"], failure["cwd"], failure["check"]):
+            _judge_check(failure, session)
+        else:
+            _judge_command(failure, session)
+        if not failure["recovered"]:
+            tries[failure["session_id"], failure["thing"]].append(failure)
+    for (_, thing), (last, *earlier) in tries.items():
+        # A commit that failed once and was not tried again has often been made in another way.
+        last["unresolved"] &= bool(earlier) or thing not in SHIPPING
+        for failure in earlier:  # What is still failing at its last try was so at the earlier ones.
+            failure["unresolved"] |= last["unresolved"]
 
 
-def _job_of(failure: Failure) -> Job | None:
-    """The last job of a command: in `make && make test` it has either failed or not been reached."""
-    if failure["tool"] not in BASH_SHELLS or not failure["target"] or failure["outcome"] != "error":
-        return None  # What was refused is the command as it stood, with its options.
-    jobs = jobs_of(failure["target"])
-    return jobs[-1] if jobs else None
+@lru_cache(maxsize=4096)
+def _scopes(line: str, cwd: str | None, kind: str) -> list[Scope]:
+    scopes = []
+    for command in commands_of(line, cwd):
+        if command.check == kind:
+            # Without the test or the line in a file, and Go's `./...` for all below a folder.
+            named = [re.sub(r":\D*\d*$|::.*|/?\.\.\.$", "", word) for word in command.operands if _PATH.search(word)]
+            paths = tuple(resolve_path(path or ".", command.cwd or cwd or "/") or path for path in named or ["."])
+            picks = tuple(command.options[name] for name in _PICKS if name in command.options)
+            scopes.append(Scope(command.name, paths, picks))
+    return scopes
 
 
-def _successes(connection: Connection, by_session: dict[str, list[Failure]]) -> dict[str, list[Success]]:
-    asked = [
-        {
-            "session_id": session_id,
-            "first": min(failure["moment"] or 0 for failure in failures),
-            "words": sorted({word for failure in failures for word in _words(failure)}),
-        }
-        for session_id, failures in by_session.items()
-    ]
-    successes = defaultdict(list)
-    values = {"asked": json.dumps(asked), "only_reads": ONLY_READS}
-    for session_id, *success in query(connection, sql_file("failures/later"), values).rows if asked else ():
-        successes[session_id].append(Success(*success))
-    return successes
+def _judge_check(failure: Row, session: Session) -> None:
+    """It is left failing if no later run may have shown otherwise, and no later change may have mended it."""
+    kind, when = failure["check"], failure["when"]
+    failed = _scopes(failure["target"], failure["cwd"], kind)
+    failure["thing"], is_open = tuple(failed), True
+    for run in session.checks_after(when, kind):
+        if run.checks[kind] is not False:
+            scopes = _scopes(run.target, run.cwd, kind)
+            if run.checks[kind] and all(any(s.name == f.name and s.covers(f) for s in scopes) for f in failed):
+                failure["recovered"] = True
+                return
+            # `npx vitest` may be what `npm test` runs, and a test that passes alone may only be flaky.
+            # Tests with no scope were run by a hook of git's.
+            is_open &= bool(scopes) and not any(
+                (kind == "test" or s.name == f.name) and (s.covers(f) or f.covers(s)) for s in scopes for f in failed
+            )
+    is_scratch = all(is_temporary(path, session.folder) for scope in failed for path in scope.paths)
+    failure["unresolved"] = is_open and not is_scratch and not session.is_changed_after(when, kind)
 
 
-def _words(failure: Failure) -> list[str]:
-    """A later command that bears on the failure has one of these."""
-    job: Job | None = failure["job"]
-    return job.signs() if job else [re.split(r"[/\\]", failure["target"])[-1]]
+def _judge_command(failure: Row, session: Session) -> None:
+    """Of other commands, only a commit or a push is plainly work that was left undone."""
+    if not (failed := failed_command(failure["target"], failure["cwd"], None)):
+        return
+    sign, is_git = failed.name.split()[-1], failed.name in SHIPPING
+    for call in session.soon_after(failure["when"]):
+        if call.succeeded and sign in call.target:
+            for command in call.commands:
+                if command.name == failed.name and (is_git or command.operands == failed.operands):
+                    failure["recovered"] = failure["recovered"] or command.step.decides or None
+            if failure["recovered"]:
+                return
+    failure["unresolved"] = is_git and session.last_shipped < failure["when"]
 
 
-def _look_later(failures: list[Failure], successes: list[Success]) -> None:
-    last_run: dict[str | None, dict[Job, tuple[int, int]]] = defaultdict(dict)
-    last_write: dict[str | None, tuple[int, int]] = {}
-    has_edits = any(not failure["job"] for failure in failures)
-    for command, cwd, when in sorted(successes, key=lambda success: success.when):
-        for job in jobs_of(command):
-            last_run[job.purpose or job.name][job] = when
-        if has_edits:
-            last_write |= {write.path: when for write in files_written("Bash", command, cwd).writes}
-    for failure in failures:
-        failed, when = failure["job"], (failure["moment"] or 0, failure["seq"])
-        if not failed:
-            failure["recovered"] = last_write.get(resolve_path(failure["target"], failure["cwd"]), when) > when
-            continue
-        later = [job for job, last in last_run[failed.purpose or failed.name].items() if last > when]
-        if same := [job for job in later if job.covers(failed)]:
-            failure["recovered"] = any(job.has_status for job in same) or None
-        # `npx vitest` may be what `npm test` runs, and a whole suite that failed may have been rerun in parts.
-        failure["maybe_redone"] = any(job.name != failed.name or not failed.operands for job in later)
-
-
-def _is_open(failure: Failure) -> bool:
-    """A refusal is somebody's decision, and leaves nothing open."""
-    return failure["recovered"] is False and failure["outcome"] == "error" and not failure.get("maybe_redone")
-
-
-def _matters(failure: Failure, tries: int) -> bool:
-    """An edit and a check do. So does other work that was tried again, but never looking something up."""
-    tool, job = failure["tool"], failure["job"]
-    if tool in EDITORS:
-        kept = without_scratch(files_written(tool, failure["target"], failure["cwd"]), failure["cwd"]).writes
-        # An agent that then read the file and left it alone has found that it needs no change.
-        return bool(kept) and not failure["read_later"] and not _NOTHING_LOST.match(failure["message"] or "")
-    if job:
-        return job.has_status and (job.purpose is not None or tries > 1)
-    return tool not in KNOWN_TOOLS and tries > 1
+def _is_written_later(failure: Row, session: Session) -> bool:
+    """By a command. One that runs a script may have done so unseen, so an edit is never said to be left failing."""
+    path, name = resolve_path(failure["target"], failure["cwd"]), re.split(r"[/\\]", failure["target"])[-1]
+    calls = (call for call in session.soon_after(failure["when"]) if call.succeeded and name in call.target)
+    return any(write.path == path for call in calls for write in session.writes(call))

@@ -10,34 +10,43 @@ WITH
         ) AS thing
         FROM tool_calls WHERE passes(session_id, selection().session)
     ),
-    -- The call that started an agent which failed is listed as that agent.
+    red AS (
+        SELECT session_id, agent_id, seq, tool_use_id, max(kind) AS "check", max(failed_tests) AS failed_tests
+        FROM checks WHERE NOT passed AND passes(session_id, selection().session) GROUP BY ALL
+    ),
+    -- The call that started an agent which failed is listed as that agent. A check can fail in a call that succeeds.
     of_calls AS (
         SELECT
-            'tool' AS kind, session_id, agent_id, seq, ts, tool, target, outcome, error_cause, tool_use_id, cwd,
-            coalesce((ts, seq) < last_read, false) AS read_later,
-            if(tool = 'Read', read_later, coalesce((ts, seq) < last_success, false)) AS recovered
-        FROM calls LEFT JOIN (
+            'tool' AS kind, session_id, agent_id, seq, ts, tool, target, tool_use_id, cwd, "check",
+            if(outcome IN ('denied', 'blocked'), outcome, 'error') AS outcome,
+            CASE
+                WHEN calls.outcome <> 'ok' THEN error_cause
+                WHEN failed_tests = 1 THEN '1 test failed, though the command exited with 0'
+                WHEN "check" = 'test' THEN concat(coalesce(failed_tests::VARCHAR, 'Some'), ' tests failed, though the command exited with 0')
+                ELSE if("check" = 'lint', 'The linter', 'The build') || ' failed, though the command exited with 0'
+            END AS error_cause,
+            nullif("check" IS NULL AND (ts, seq) < if(tool = 'Read', last_read, last_success), false) AS recovered
+        FROM calls LEFT JOIN red USING (session_id, agent_id, seq, tool_use_id) LEFT JOIN (
             SELECT
                 session_id, thing, max((ts, seq)) FILTER (tool <> 'Read') AS last_success,
                 max((ts, seq)) FILTER (tool = 'Read') AS last_read
             FROM calls WHERE outcome = 'ok' GROUP BY ALL
         ) USING (session_id, thing)
         ANTI JOIN (SELECT session_id, spawn_tool_use_id AS tool_use_id FROM failed_agents) USING (session_id, tool_use_id)
-        WHERE outcome IN ('error', 'denied', 'blocked')
+        WHERE calls.outcome IN ('error', 'denied', 'blocked') OR (calls.outcome = 'ok' AND "check" IS NOT NULL)
     ),
     -- A hook that blocks has done its job, and the call is listed. Where it is open which of several hooks failed,
     -- one row stands for them.
     of_hooks AS (
         SELECT
             'hook' AS kind, session_id, agent_id, seq, ts, event AS tool, tool_use_id,
-            if(outcome IS NULL, NULL, command) AS target,
-            if(outcome IS NULL, 'One of several hooks failed', error_text) AS error_cause,
-            if(target IS NULL, NULL, coalesce(bool_or(outcome = 'ok') OVER later, false)) AS recovered
+            if(outcome IS NULL, NULL, command) AS target, error_text AS error_cause,
+            if(target IS NULL, NULL, coalesce(bool_or(outcome IN ('ok', 'blocked')) OVER later, false)) AS recovered
         FROM hook_runs WHERE passes(session_id, selection().session)
         WINDOW later AS (PARTITION BY session_id, event, command ORDER BY ts DESC, seq DESC),
             together AS (PARTITION BY session_id, agent_id, coalesce(tool_use_id, seq::VARCHAR))
         QUALIFY outcome = 'error' OR (
-            outcome IS NULL AND bool_or(outcome = 'error') OVER together IS NOT true
+            outcome IS NULL AND error_text IS NOT NULL AND bool_or(outcome = 'error') OVER together IS NOT true
             AND row_number() OVER (together ORDER BY outcome NULLS FIRST, command) = 1
         )
     ),
@@ -49,19 +58,25 @@ WITH
         FROM api_errors LEFT JOIN (
             SELECT session_id, agent_id, max(seq) AS last_turn FROM turns WHERE passes(session_id, selection().session) GROUP BY ALL
         ) USING (session_id, agent_id)
+        -- The request on which an agent failed is listed as that agent.
+        WHERE retried OR recovered OR (session_id, agent_id) NOT IN (SELECT (session_id, agent_id) FROM failed_agents)
     ),
     of_agents AS (
         SELECT
             'agent' AS kind, session_id, agent_id, ended_at AS ts, description AS target, outcome, spawn_tool_use_id AS tool_use_id,
             if(outcome = 'failed', failure, concat('Stopped at its ', turn_limit || '-', 'turn limit')) AS error_cause,
-            coalesce(last_done > started_at, false) AS recovered
+            -- A parent that went on working may have done the job itself, or found it done.
+            CASE WHEN last_done > started_at THEN true WHEN last_work > ended_at THEN NULL ELSE false END AS recovered
         FROM failed_agents LEFT JOIN (
+            SELECT session_id, agent_id AS parent_agent_id, max(ts) AS last_work FROM calls GROUP BY ALL
+        ) USING (session_id, parent_agent_id) LEFT JOIN (
             SELECT session_id, description, max(started_at) AS last_done FROM threads WHERE outcome = 'completed' GROUP BY ALL
         ) USING (session_id, description)
     )
 SELECT
     {by}, ts, session_id, agent_id, agent_type, kind, tool, target, coalesce(outcome, 'error') AS outcome,
-    error_cause AS message, recovered, title, project, tool_use_id, seq, cwd, read_later, epoch_us(ts) AS moment
+    error_cause AS message, recovered, title, project, tool_use_id, cwd, "check",
+    (coalesce(epoch_us(ts), 0), seq) AS "when", problem_of(error_cause) AS problem
 FROM (FROM of_calls UNION ALL BY NAME FROM of_hooks UNION ALL BY NAME FROM of_requests UNION ALL BY NAME FROM of_agents)
 JOIN (SELECT session_id, agent_id, project, source, title, agent_type, main_model AS model_name FROM _derived.selected_threads)
     USING (session_id, agent_id)

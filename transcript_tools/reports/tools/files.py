@@ -20,8 +20,9 @@ from transcript_tools.words import plural
 _TEXT = "VARCHAR"
 _WHO = {"ts": "TIMESTAMP WITH TIME ZONE", **dict.fromkeys(("session_id", "agent_id", "agent_type", "tool"), _TEXT)}
 _DETAILS = ("task", "prompt", "title", "tool_use_id")
-_CHANGE = _WHO | dict.fromkeys(("how", "path", *_DETAILS), _TEXT)
-_FILE = {"file": _TEXT, "edits": "BIGINT", "agent_types": _TEXT, "sessions": "BIGINT", **_WHO, "path": _TEXT}
+_CHANGE = _WHO | dict.fromkeys(("how", "path", *_DETAILS, "commit"), _TEXT)
+_FILE = {"file": _TEXT, "edits": "BIGINT", "agent_types": _TEXT, "sessions": "BIGINT", **_WHO}
+_FILE |= {"path": _TEXT, "commit": _TEXT}
 _HOME = re.compile(r"(?:/root|/home/[^/]+|(?:[A-Z]:)?/Users/[^/]+)(?=/|$)")
 _WORKTREE = re.compile(r"/(?:\.claude/|\.)worktrees/[^/]+")
 
@@ -34,6 +35,7 @@ class Change(NamedTuple):
     file: str
     path: str
     details: dict[str, Any]
+    commit: str | None
 
 
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
@@ -42,7 +44,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     calls = query(connection, sql_file("tools/changes"), {**values, "path": wanted, "only_reads": ONLY_READS})
     changes, unjudged = _judged(calls, keep_scratch=bool(wanted))
     if wanted:
-        rows = [(*c.who, c.how, c.path, *map(c.details.get, _DETAILS)) for c in _of_path(changes, wanted)]
+        rows = [(*c.who, c.how, c.path, *map(c.details.get, _DETAILS), c.commit) for c in _of_path(changes, wanted)]
         table = typed_rows(_CHANGE, rows)
     else:
         table = _by_file(changes)
@@ -57,10 +59,10 @@ def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]
     """The changes, and the commands that may have made others."""
     changes, unjudged = [], []
     for row in calls.rows:
-        tool, outcome, target, target_cut, cwd, folder, details = row[4:]
+        tool, outcome, target, target_cut, cwd, folder, details, commit = row[4:]
         if tool in EDITORS:
             changes.append(
-                Change(row[:5], tool, target, _at_home(resolve_path(target, cwd) or target, folder), details)
+                Change(row[:5], tool, target, _at_home(resolve_path(target, cwd) or target, folder), details, commit)
             )
             continue
         verdict = files_written(tool, target, cwd, target_cut=target_cut)
@@ -71,7 +73,9 @@ def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]
             unjudged.append(target or "")
         if verdict.writes and outcome == "ok":
             reasons = {_at_home(path, folder): reason for reason, path in reversed(verdict.writes) if path}
-            changes += [Change(row[:5], reason, path, path, details) for path, reason in sorted(reasons.items())]
+            changes += [
+                Change(row[:5], reason, path, path, details, commit) for path, reason in sorted(reasons.items())
+            ]
     return changes, unjudged
 
 
@@ -89,7 +93,7 @@ def _by_file(changes: list[Change]) -> Rows:
     for path, own in sorted(by_path.items(), key=lambda item: (-len(item[1]), item[0])):
         file = next((change.file for change in own if change.how in EDITORS), path)
         types = ", ".join(sorted({change.who[3] for change in own if change.who[3]})) or None
-        rows.append((file, len(own), types, len({change.who[1] for change in own}), *own[0].who, path))
+        rows.append((file, len(own), types, len({change.who[1] for change in own}), *own[0].who, path, own[0].commit))
     return typed_rows(_FILE, rows)
 
 

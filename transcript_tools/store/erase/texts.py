@@ -20,7 +20,8 @@ TEXT_FIELDS = ("description", "initial_prompt")  # Of a definition.
 Change = Callable[[pl.Series], pl.Series]
 
 _CHUNK_BYTES = 16 * 1024 * 1024
-_ROW_KEYS = ("part", "kind", "tool_use_id", "about_agent", "evidence")  # These tell the rows of one record apart.
+# These tell the rows of one record apart.
+_ROW_KEYS = ("part", "kind", "tool_use_id", "about_agent", "evidence", "sha")
 
 
 def text_columns(table: str) -> dict[str, Field]:

@@ -33,6 +33,9 @@ CREATE OR REPLACE MACRO skill_name(command) AS nullif(regexp_extract(command, '^
 CREATE OR REPLACE MACRO first_line(error) AS
     regexp_extract(error, '^(Exit code \d+\s+)?[^\n]*').regexp_replace('(\d)\s*\n\s*', '\1: ');
 
+-- Equal for errors that differ only in paths and numbers.
+CREATE OR REPLACE MACRO problem_of(cause) AS regexp_replace(cause[:160], '[^\s''"`]*[/\\][^\s''"`]*|\b[0-9a-f]*\d[0-9a-f.]*(m?s)?\b', '', 'g');
+
 -- Prices change at midnight UTC. A request without a time gets the latest.
 CREATE OR REPLACE MACRO price_day(ts) AS make_timestamp(coalesce(epoch_us(ts), 7e15::BIGINT))::DATE;
 

@@ -195,7 +195,8 @@ CREATE OR REPLACE TABLE commits (
     ts TIMESTAMPTZ,      -- When git's answer was recorded.
     tool_use_id VARCHAR, -- That call.
     sha VARCHAR,         -- As short as git printed it.
-    branch VARCHAR       -- NULL on a detached HEAD, as during a rebase.
+    branch VARCHAR,      -- NULL on a detached HEAD, as during a rebase.
+    subject VARCHAR      -- The first line of its message, with secrets masked.
 );
 
 -- A pull request that a session was linked to. Key: session_id, repository, number.
@@ -266,7 +267,7 @@ CREATE OR REPLACE VIEW messages AS SELECT
     agent_id,    -- Its thread. A task and its answer belong to the subagent, even if only its parent's file has them.
     seq,         -- Its order in the thread, comparable with `seq` in other tables.
     ts,          -- When it was recorded.
-    places.kind, -- `prompt`, `task` (what an agent was told), `reply`, `answer` (what its parent got back) or `summary`.
+    places.kind, -- `prompt`, `task` (what an agent was told), `reply`, `answer` (what its parent got back), `summary` or `refusal` (what a person said in refusing a call).
     text,        -- Up to 100,000 characters, with secrets masked.
     chars        -- Its whole length.
 FROM _derived.message_places AS places JOIN _facts.messages USING (file_id, pos, part);

@@ -4,7 +4,7 @@
 CREATE TEMP TABLE readings AS
 SELECT r.* REPLACE (coalesce(b.thread, r.thread) AS thread, coalesce(b.tool_use_id, r.tool_use_id) AS tool_use_id)
 FROM (
-    SELECT session_id, thread, seq, kind, tool_use_id, task_id, signs, failed_tests, sha, branch FROM notes WHERE kind IN ('summary', 'commit')
+    SELECT session_id, thread, seq, kind, tool_use_id, task_id, signs, failed_tests, sha, branch, subject FROM notes WHERE kind IN ('summary', 'commit')
 ) AS r
 LEFT JOIN background_calls AS b USING (session_id, task_id);
 
@@ -52,9 +52,16 @@ SELECT
     if(kind = 'test', failed_tests, NULL) AS failed_tests
 FROM own;
 
+-- Git's hooks run tests too, and only their summary shows that.
+INSERT INTO checks BY NAME
+SELECT DISTINCT c.session_id, agent_id, c.seq, ts, tool_use_id, 'test' AS kind, NOT contains(signs, 'test_failed') AS passed, failed_tests
+FROM new_calls AS c JOIN readings USING (thread, tool_use_id)
+WHERE contains(signs, 'test_') AND is_shell(tool) AND regexp_matches(target, '\bgit (commit|push)\b')
+    AND (thread, tool_use_id) NOT IN (SELECT (thread, tool_use_id) FROM notes WHERE kind = 'check' AND tool_use_id IS NOT NULL);
+
 -- Output that only repeats git's answer, such as a log or a test of a script, makes no commit.
 INSERT INTO commits BY NAME
-SELECT c.session_id, agent_id, c.seq, coalesce(result_ts, c.ts) AS ts, tool_use_id, sha, branch
+SELECT c.session_id, agent_id, c.seq, coalesce(result_ts, c.ts) AS ts, tool_use_id, sha, branch, subject
 FROM new_calls AS c JOIN readings USING (thread, tool_use_id)
 WHERE kind = 'commit' AND is_shell(tool) AND regexp_matches(target, '\bgit\b.* (commit|cherry-pick|revert|rebase|merge)\b')
 QUALIFY row_number() OVER (PARTITION BY c.session_id, sha[:7] ORDER BY c.ts, thread, c.seq, branch) = 1;

@@ -1,0 +1,37 @@
+"""How the last checks of a session or an agent ended, and which files were changed afterwards."""
+
+from transcript_tools.reports.declaration import Report
+from transcript_tools.reports.failures import later
+from transcript_tools.reports.failures.commands import in_short
+from transcript_tools.reports.result import Request, Result
+from transcript_tools.reports.runner import result_of, sql_file
+from transcript_tools.shell.verdict import Verdict
+from transcript_tools.shell.writes import named_files
+from transcript_tools.store.connection import Connection
+from transcript_tools.store.query import Row, Values, query
+
+_ADDED = {"command": "VARCHAR", "changed": "BOOLEAN", "changed_files": "VARCHAR[]"}
+
+
+def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
+    """`values` name the session. If they name an agent too, only its own checks and changes count."""
+    table = query(connection, sql_file("failures/last_checks"), values)
+    runs = table.dicts()
+    sessions = later.load(
+        connection, [(run["session_id"], run["when"]) for run in runs if run["target"]], values.get("agent")
+    )
+    rows = [run | _afterwards(run, sessions.get(run["session_id"])) for run in runs]
+    table = table.without(("when", "target", "cwd"))
+    for name, kind in _ADDED.items():
+        table = table.with_column(name, kind, [row[name] for row in rows])
+    return result_of(connection, report, values, request, table)
+
+
+def _afterwards(run: Row, session: later.Session | None) -> Row:
+    """`changed` is unknown if a command followed that may have changed files without naming them."""
+    if not (session and run["target"]):
+        return dict.fromkeys(_ADDED)
+    writes = named_files(Verdict(tuple(session.writes_after(run["when"], run["kind"]))), run["cwd"]).writes
+    files = sorted({write.path for write in writes if write.path})
+    changed = True if files else None if session.is_changed_after(run["when"], run["kind"]) else False
+    return {"command": in_short(run["target"], run["cwd"], run["kind"]), "changed": changed, "changed_files": files}
