@@ -32,7 +32,7 @@ STAGES = [
     "audit",
     "reports",
 ]
-STAGES += ["render", "sharing", "statusline", "mcp", "api", "plot", "__init__", "web", "cli", "__main__"]
+STAGES += ["views", "render", "sharing", "statusline", "mcp", "api", "plot", "__init__", "web", "cli", "__main__"]
 
 
 def test_a_stage_imports_only_from_those_before_it():

@@ -1,4 +1,4 @@
-"""Numbers as people read them, and sets written as words."""
+"""Numbers and sentences as people read them."""
 
 
 def count(number: float) -> str:
@@ -32,3 +32,20 @@ def plural(number: int, noun: str) -> str:
 def names(text: str) -> frozenset[str]:
     """A set written as words, which keeps long tables short."""
     return frozenset(text.split())
+
+
+class Sentence(str):
+    """One of our sentences. As a string it is whole, as a terminal and JSON have it. A page shows only its `words`."""
+
+    words: str
+
+
+def hinted(words: str, hint: str, end: str = "") -> Sentence:
+    """`words` and `end` around a hint that helps only on the command line, such as the name of an option."""
+    sentence = Sentence(words + hint + end)
+    sentence.words = words_of(words) + words_of(end)
+    return sentence
+
+
+def words_of(text: str) -> str:
+    return text.words if isinstance(text, Sentence) else text

@@ -10,14 +10,15 @@ from transcript_tools.audit.engine import FINDING_COLUMNS, audit
 from transcript_tools.audit.rules import all_rules
 from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.errors import InvalidInput, NotFound
-from transcript_tools.render.terminal.audit import audit_screen
-from transcript_tools.render.terminal.grid import Screen, width_of
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import width_of
 
 REPOSITORY = Path(__file__).parents[2]
 SAMPLE = REPOSITORY / "sample_data"
@@ -110,7 +111,7 @@ def test_without_text_no_command_url_or_error_is_quoted(history):
 
 def test_the_report(reviewed):
     rules = ["read-only-agent-wrote", "tool-not-granted", "retry-loop", "left-worktree", "model-mismatch"]
-    assert audit_screen(Screen(80), reported(reviewed, {"rule": rules})) == [
+    assert result_screen(Screen(80), reported(reviewed, {"rule": rules})) == [
         "error read-only-agent-wrote  1 finding",
         "  An agent that was given neither Write nor Edit changed files.",
         "  reviewer",
@@ -143,7 +144,7 @@ def test_long_and_wide_names_fit_forty_columns(history):
     child = history.session().delegate("a1", "a-plugin:" + "審査" * 12, toolLimits={"tools": ["Bash(git *)"]})
     for _ in range(12):
         child.tool("Bash", command="cat " + "設定" * 40)
-    lines = audit_screen(Screen(40), reported(history.write()))
+    lines = result_screen(Screen(40), reported(history.write()))
     assert lines[:2] == ["error command-outside-pattern", "  12 findings"]
     assert max(map(width_of, lines)) <= 40
 
@@ -169,7 +170,7 @@ def test_fail_on_counts_the_findings_that_the_limit_leaves_out(reviewed, tt, tmp
 
 def test_a_selection_without_sessions_says_so_and_an_empty_history_fails_the_gate(reviewed, tt, tmp_path):
     note = "No session is selected, so no run was checked. The latest one ended on 2026-06-01 at 10:00."
-    assert audit_screen(Screen(120), reported(reviewed, since="2026-07-01"))[-1] == note
+    assert result_screen(Screen(120), reported(reviewed, since="2026-07-01"))[-1] == note
     with pytest.warns(UserWarning, match=note) as warned:
         assert transcript_tools.load(reviewed, ":memory:").audit(since="2026-07-01", tz="UTC").is_empty()
     assert warned[0].filename == __file__

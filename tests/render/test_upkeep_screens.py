@@ -1,9 +1,10 @@
 """`tt doctor` and `tt schema` on a narrow screen."""
 
-from transcript_tools.render.terminal.grid import Screen, width_of
+from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.render.terminal.upkeep import doctor_screen, schema_screen
 from transcript_tools.reports.runner import run
 from transcript_tools.store.query import Rows
+from transcript_tools.views.text import width_of
 
 
 def test_a_long_path_is_wrapped_and_never_cut():

@@ -6,8 +6,8 @@ import json
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.render.terminal.advice import advice_screen
 from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
@@ -39,7 +39,7 @@ def brief(rows):
 
 
 def screen_of(connection, width=100):
-    return advice_screen(Screen(width), run(connection, "advise", {}, Request(format="table")))
+    return result_screen(Screen(width), run(connection, "advise", {}, Request(format="table")))
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import pytest
 import transcript_tools as tt
 from transcript_tools import config
 from transcript_tools.cli import build, command_first
-from transcript_tools.render.terminal.agent import agent_screen
-from transcript_tools.render.terminal.grid import Screen, width_of
-from transcript_tools.render.terminal.tree import short_id
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
+from transcript_tools.views.text import short_id, width_of
 
 FREE = {"input": 0, "output": 0}
 ANSWER = "Found it. " * 299 + "In tax.py."  # 3,000 characters, and so 1,000 tokens.
@@ -64,7 +64,7 @@ def test_the_screen(history):
     (history.root / "agents").mkdir()
     (history.root / "agents" / "scout.md").write_text("---\nname: scout\ndescription: Finds.\ntools: Bash, Edit\n---\n")
     agent = load(explore(history)).session(agent="a1b")
-    lines = agent_screen(Screen(400), agent._result)
+    lines = result_screen(Screen(400), agent._result)
     assert lines == [
         "Find it",
         "scout a1b2c3 · session s1 · 2026-06-01 10:00",
@@ -96,7 +96,7 @@ def test_the_screen(history):
         "1 command could not be judged, and may have changed files too.",
     ]
     assert " ".join(line.strip() for line in lines[17:25]) == ANSWER
-    narrow = agent_screen(Screen(40), agent._result)
+    narrow = result_screen(Screen(40), agent._result)
     assert (max(map(width_of, narrow)), narrow[-1]) == (40, "--limit 0 shows all of the text.")
 
 
@@ -183,7 +183,7 @@ def test_its_text_stays_text(history):
     agent = load(history).session(agent="a1")
     assert "<img" not in agent._repr_html_()
     assert "\x07" not in repr(agent)
-    assert max(map(width_of, agent_screen(Screen(40), agent._result))) <= 40
+    assert max(map(width_of, result_screen(Screen(40), agent._result))) <= 40
 
 
 @pytest.mark.parametrize(

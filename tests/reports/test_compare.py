@@ -13,13 +13,14 @@ from builder import START
 import transcript_tools as tt
 from transcript_tools.cli import build
 from transcript_tools.render.formats import plain
-from transcript_tools.render.terminal.comparison import comparison_screen
-from transcript_tools.render.terminal.grid import Screen, width_of
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import width_of
 
 FREE = {"model": "claude-opus-5", "input": 0, "output": 0}
 FIGURES = ["before", "after", "before_count", "after_count", "verdict"]
@@ -69,7 +70,7 @@ def figures(result, metric, names=FIGURES):
 
 
 def screen(result, width=120):
-    return [" ".join(line.split()) for line in comparison_screen(Screen(width), result)]
+    return [" ".join(line.split()) for line in result_screen(Screen(width), result)]
 
 
 @pytest.fixture
@@ -186,7 +187,7 @@ def test_the_last_two_versions_are_compared(history, tmp_path):
     assert [side["definition_digest"] for side in result.parts["sides"].table.dicts()] == [old, new]
     assert "edited tools, model opus → haiku" in screen(result)
     assert result.caveats[0].startswith("Left out: 1 run whose version is not certain.")
-    assert max(map(width_of, comparison_screen(Screen(40), result))) <= 40
+    assert max(map(width_of, result_screen(Screen(40), result))) <= 40
 
     tt.load(db=history.db).export("duckdb", tmp_path / "snapshot.duckdb")
     assert (

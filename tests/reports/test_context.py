@@ -7,12 +7,13 @@ import pytest
 
 from transcript_tools.errors import NotFound
 from transcript_tools.render.formats import result_text
-from transcript_tools.render.terminal.context import compactions_screen, context_screen
-from transcript_tools.render.terminal.grid import Screen, width_of
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.lookup import choose_thread
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import width_of
 
 SHARES = "kind tool target measured_tokens estimated_tokens"
 
@@ -161,7 +162,7 @@ def test_only_the_threads_of_the_rows_shown_are_explained(shop):
     other.compact(before=11_100)
     with opened(shop) as connection:
         result = run(connection, "compactions", {}, Request(limit=1))
-    assert compactions_screen(Screen(80), result)[2:] == [
+    assert result_screen(Screen(80), result)[2:] == [
         "  filled by Read z.py ~1.0k, replies ~100",
         "",
         "Showing 1 of 2 rows; --limit 0 shows all.",
@@ -206,7 +207,7 @@ def test_choosing_an_agent(history):
 
 
 def test_the_screen_at_80_columns(shop):
-    lines = context_screen(Screen(80), report(shop, "table"))
+    lines = result_screen(Screen(80), report(shop, "table"))
     assert lines[6:14] == [
         "35.2k ┤    ▂▂▂▂████    ▄▄▄▄▆▆▆▆",
         "      │    ████████    ████████",
@@ -229,7 +230,7 @@ def test_the_screen_at_80_columns(shop):
 def test_a_session_without_turns(history):
     history.session().prompt()
     assert (
-        context_screen(Screen(80), report(history, "table"))[-1]
+        result_screen(Screen(80), report(history, "table"))[-1]
         == "No turn of this agent records the size of its context."
     )
 
@@ -241,7 +242,7 @@ def test_many_turns_and_hostile_text_fit_the_screen(history):
     main.compact()
     parts = report(history, "table")
     for width in (80, 160):
-        lines = context_screen(Screen(width), parts)
+        lines = result_screen(Screen(width), parts)
         assert max(map(width_of, lines)) == width
         assert "\x1b" not in "".join(lines)
 

@@ -3,12 +3,13 @@
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.render.terminal.grid import Screen, width_of
-from transcript_tools.render.terminal.session import session_screen
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import width_of
 
 RECOVERED, UNKNOWN, UNRESOLVED, REFUSED = "recovered", "unknown", "unresolved", "refused"
 # A command that failed, one that then succeeded, and how the first one ended.
@@ -198,10 +199,10 @@ def test_all_kinds_are_in_one_list_and_can_be_summed(troubled):
 
 def test_a_session_leads_with_what_was_left_unresolved(troubled):
     result = result_of(troubled, "session")
-    lines = session_screen(Screen(80), result)
+    lines = result_screen(Screen(80), result)
     assert lines[2:11] == [
         "",
-        "Unresolved",
+        "Left failing",
         "The session failed",
         "  Prompt is too long",
         "Agent: Document  helper a2",
@@ -212,7 +213,7 @@ def test_a_session_leads_with_what_was_left_unresolved(troubled):
     ]
     assert "helper a1 failed: API Error: 400 Bad request" in lines
     assert (result.table.first()["outcome"], result.table.first()["failure"]) == ("failed", "Prompt is too long")
-    assert max(map(width_of, session_screen(Screen(40), result))) <= 40
+    assert max(map(width_of, result_screen(Screen(40), result))) <= 40
 
 
 def test_without_private_text_no_check_is_known_to_recover(history):

@@ -4,8 +4,8 @@ import duckdb
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.render.terminal.files import files_screen
 from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
@@ -38,8 +38,8 @@ def screen(history, path=None, private=False):
     with Database([history.write()], ":memory:").open(sync=True) as connection:
         if private:
             with without_private_text(connection):
-                return files_screen(Screen(100), run(connection, "files", {}, Request(arguments={"path": path})))
-        return files_screen(Screen(100), run(connection, "files", {}, Request(arguments={"path": path})))
+                return result_screen(Screen(100), run(connection, "files", {}, Request(arguments={"path": path})))
+        return result_screen(Screen(100), run(connection, "files", {}, Request(arguments={"path": path})))
 
 
 def test_shell_writes_count_and_failed_edits_do_not(shop):

@@ -8,14 +8,15 @@ import pytest
 import transcript_tools as tt
 from transcript_tools.cli import build
 from transcript_tools.mcp.confinement import ProjectDatabase
-from transcript_tools.render.terminal.grid import Screen, width_of
-from transcript_tools.render.terminal.permissions import permissions_screen
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
 from transcript_tools.shell.patterns import matches
 from transcript_tools.shell.syntax import parse_shell
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import width_of
 
 INPUTS = {"Bash": "command", "Monitor": "command", "PowerShell": "command", "WebFetch": "url", "Skill": "skill"}
 
@@ -45,7 +46,7 @@ def reasons(history, **options):
 
 def screen(history, width, **request):
     with Database([history.write()], ":memory:").open(sync=True) as connection:
-        return permissions_screen(Screen(width), run(connection, "permissions", {}, Request(format="table", **request)))
+        return result_screen(Screen(width), run(connection, "permissions", {}, Request(format="table", **request)))
 
 
 @pytest.fixture

@@ -7,10 +7,8 @@ import sys
 import pytest
 
 from transcript_tools.cli import command_first
-from transcript_tools.render.terminal.grid import Screen, width_of
-from transcript_tools.render.terminal.session import session_screen
-from transcript_tools.render.terminal.table import report_screen
-from transcript_tools.render.terminal.tree import chains_screen
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.render.terminal.upkeep import doctor_screen
 from transcript_tools.reports import runner
 from transcript_tools.reports.catalogue import REPORTS
@@ -19,6 +17,7 @@ from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Request
 from transcript_tools.store.database import Database
 from transcript_tools.store.query import Rows
+from transcript_tools.views.text import width_of
 
 DOLLAR = {"model": "claude-opus-5", "input": 200_000, "output": 0}
 
@@ -68,7 +67,7 @@ def test_turns(shop):
         ("builder", 1),
         ("main", 1),
     ]
-    assert report_screen(Screen(), run(shop, "turns"))[-2:] == [
+    assert result_screen(Screen(), run(shop, "turns"))[-2:] == [
         "Output and cost are lower bounds: 1 request never got final usage.",
         "Cost leaves out 1 turn with no known price; see `tt doctor`.",
     ]
@@ -140,13 +139,13 @@ def test_three_hundred_agents_fold_and_fit(history, width):
         session, chains = (runner.run(connection, name, {}, Request(format="table")) for name in ("session", "chains"))
         whole = runner.run(connection, "chains", {}, Request(limit=0, format="table"))
     for lines, most in (
-        (session_screen(Screen(width), session), 40),
-        (chains_screen(Screen(width), chains), 70),
+        (result_screen(Screen(width), session), 40),
+        (result_screen(Screen(width), chains), 70),
     ):
         assert max(map(width_of, lines)) <= width
         assert len(lines) <= most
         assert sum("failed" in line for line in lines) == 1
-    assert len(chains_screen(Screen(width), whole)) == 304
+    assert len(result_screen(Screen(width), whole)) == 304
 
 
 def test_formats(shop, tt):

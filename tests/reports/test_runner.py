@@ -2,19 +2,18 @@
 
 import gzip
 from pathlib import Path
-from pkgutil import resolve_name
 
 import duckdb
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.render.terminal.grid import Screen, shorten_all, width_of
-from transcript_tools.render.terminal.session import session_screen
-from transcript_tools.render.terminal.table import report_screen
+from transcript_tools.render.terminal.grid import Screen, shorten_all
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import width_of
 
 DOLLAR = {"model": "claude-opus-5", "input": 200_000, "output": 0}
 
@@ -51,7 +50,7 @@ def test_agents_that_left_no_usage_are_unknown_and_never_free(unseen):
 
 
 def test_a_screen_marks_lower_bounds_and_what_a_parent_reported(unseen):
-    lines = [" ".join(line.split()) for line in session_screen(Screen(120), result_of(unseen, "session"))]
+    lines = [" ".join(line.split()) for line in result_screen(Screen(120), result_of(unseen, "session"))]
     assert lines[3].startswith("$1.00+ unknown")
     assert lines[10].endswith("$1.00 $1.00+")
     assert lines[11] == "├ Explore [no transcript] a1 - done - 26† - 1.0s 61.0k†"
@@ -66,7 +65,7 @@ def test_an_old_clients_unconfirmed_output_is_a_lower_bound(history):
 def test_the_total_is_of_all_rows_whatever_the_limit(history):
     for session_id in ("s1", "s2", "s3"):
         history.session(session_id).say(**DOLLAR)
-    *_, total, _, note = report_screen(Screen(), result_of(history, "usage", by="session", limit=1))
+    *_, total, _, note = result_screen(Screen(), result_of(history, "usage", by="session", limit=1))
     assert (total.split()[-2], note) == ("$3.00", "Showing 1 of 3 rows; --limit 0 shows all.")
 
 
@@ -147,7 +146,7 @@ def test_names_that_are_cut_keep_what_tells_them_apart():
 def test_every_screen_fits_forty_columns(sample, name):
     with sample.open() as connection:
         result = run(connection, name, {}, Request(format="table"))
-    lines = resolve_name(f"transcript_tools.render.terminal.{result.report.screen}")(Screen(40), result)
+    lines = result_screen(Screen(40), result)
     assert [line for line in lines if width_of(line) > 40] == []
 
 

@@ -5,13 +5,13 @@ import json
 
 import orjson
 import pytest
-from builder import decline_text, line
+from builder import line
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from transcript_tools.errors import InvalidOption
 from transcript_tools.render.formats import render
-from transcript_tools.render.terminal.grid import Screen, width_of
+from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.render.terminal.search import hits_document, hits_screen
 from transcript_tools.reports.conversation.matching import Block, Matcher
 from transcript_tools.reports.conversation.search import COLUMNS, Search, search
@@ -20,6 +20,7 @@ from transcript_tools.reports.upkeep.doctor import examine
 from transcript_tools.store.database import Database
 from transcript_tools.store.erase.forget import ForgetScope, forget
 from transcript_tools.store.query import Rows
+from transcript_tools.views.text import width_of
 
 KEY = "AKIA" + "ABCDEFGH23456789"
 
@@ -185,7 +186,7 @@ def test_the_note_says_what_was_searched_in_place_of_the_transcripts(history):
 
     found = search(database, "needle")
     assert (len(found.hits.rows), [note[: len(lead) + 16] for note in found.notes]) == (1, [lead + "prompts, replies"])
-    decline_text()
+    database.keep_text = False
     database.sync()
     found = search(database, "needle")
     excerpts = "only the start of each prompt, and each call's target and error, since `keep_text` is false."

@@ -10,11 +10,12 @@ from platforms import needs_terminal
 
 from transcript_tools.errors import NotFound
 from transcript_tools.render.terminal.conversation import conversation_markdown, conversation_screen
-from transcript_tools.render.terminal.grid import Screen, width_of
+from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.reports.conversation.entries import conversation
 from transcript_tools.reports.lookup import choose
 from transcript_tools.store.database import Database
 from transcript_tools.store.erase.forget import ForgetScope, forget
+from transcript_tools.views.text import width_of
 
 KEY = "AKIA" + "ABCDEFGH23456789"
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from transcript_tools.render.terminal.grid import Screen
-from transcript_tools.render.terminal.usage import usage_screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
@@ -70,7 +70,7 @@ def test_an_unpriced_subagent_has_an_unknown_share(history):
 
 
 def test_the_table_at_80_columns(shop):
-    assert usage_screen(Screen(80), usage(shop)) == [
+    assert result_screen(Screen(80), usage(shop)) == [
         "day         input  output  cache read  cache write  tokens    cost  subagents",
         "2026-07-02      0    100k        1.0M         200k    1.3M   $2.55         0%",
         "2026-06-01   4.0M      10           0            0    4.0M  $12.00        25%",
@@ -150,4 +150,4 @@ def test_the_open_block_has_a_burn_rate(history):
     assert row["projected_cost_usd"] == pytest.approx(0.9 + 1.8 * left, abs=0.05)
     split = usage(history, "block,branch")
     assert pick(split, "branch hourly_cost_usd") == [("main", 1.2), ("fix", 0.6)]
-    assert usage_screen(Screen(80), split)[-2].split()[:3] == ["$0.90", "10.0k", "$1.80"]
+    assert result_screen(Screen(80), split)[-2].split()[:3] == ["$0.90", "10.0k", "$1.80"]

@@ -50,7 +50,7 @@ def test_an_unknown_cost_is_not_zero_and_the_recipient_is_told_of_no_command(his
     page = written(history)
     assert figures(page)["Cost"] == "unknown"
     assert "Cost leaves out 2 turns with no known price." in text_of(page)
-    assert "Not checked: 1 run with no definition" in text_of(page)
+    assert "1 run with no definition" in text_of(page, "checks")
     assert re.findall(r"\$0\.00|\btt \w+| --\w+", text_of(page)) == []
 
 
@@ -86,8 +86,8 @@ def test_without_text_a_failure_and_a_finding_say_when_who_and_where_and_are_jud
     main.tool("Edit", "String not found", error=True, file_path="/srv/shop/cart.py")
     main.delegate("a1", "Explore").tool("Bash", command="sed -i s/PRIVATE/b/ src/tax.py")
     page = written(history, tz="UTC")
-    assert "2 in all: 1 recovered, 1 unresolved" in text_of(page, "failures")
-    assert "Edit cart.py 1 Jun 2026, 10:00 main" in text_of(page, "failures")
+    assert "2 failures: 1 recovered, 0 unresolved" in text_of(page, "failures")
+    assert "Edit cart.py unknown 1 Jun 2026, 10:00 main" in text_of(page, "failures")
     assert "Bash /srv/shop/src/tax.py 1 Jun 2026, 10:00 Explore a1" in text_of(page, "audit")
     assert "PRIVATE" not in page
 
@@ -142,7 +142,7 @@ def test_the_costliest_sessions_are_reached_from_their_rows_and_no_link_leads_no
     page = written(history)
     assert links(page, "sessions") == {"Session dearest": "#session:dearest", "Session delegati": "#session:delegating"}
     assert "The costliest sessions in detail 2 of 3" in text_of(page)
-    assert "Failures 72 in all" in text_of(page, "session:delegating")
+    assert "Failures 72 failures" in text_of(page, "session:delegating")
     assert "The first 10 of 12." in text_of(page, "audit")
     assert set(re.findall(r'href="#([^"]*)"', page)) <= set(re.findall(r' id="([^"]*)"', page))
 

@@ -16,7 +16,7 @@ from platforms import WINDOWS, needs_installation
 
 import transcript_tools
 from transcript_tools.config import history_file, settings_file, status_folder
-from transcript_tools.render.terminal.grid import Screen, width_of
+from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.reports.runner import run as run_report
 from transcript_tools.statusline import notes, run
 from transcript_tools.statusline.client import Client
@@ -26,6 +26,7 @@ from transcript_tools.statusline.refresh import refresh
 from transcript_tools.store.database import Database
 from transcript_tools.store.erase.other_databases import clear_caches
 from transcript_tools.store.lock import is_locked, lock_database
+from transcript_tools.views.text import width_of
 
 DOLLAR = {"model": "claude-opus-5", "input": 200_000, "output": 0}
 NOTE = SessionNote(1, "$4.00+", "$3.00+", "reviewer $2.00", [4e9, 4e9, 1], "claude-opus-5", "$0.10", "$1.25", 4e9)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from transcript_tools.render.terminal.agent import agent_screen
 from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.result import Result
 
 
@@ -36,9 +36,10 @@ class Agent:
         return str(self.summary["agent_id"].item())
 
     def __repr__(self) -> str:
-        return "\n".join(agent_screen(Screen(100), self._result))
+        return "\n".join(result_screen(Screen(100), self._result))
 
     def _repr_html_(self) -> str:
-        from transcript_tools.render.html.notebook import agent_html
+        from transcript_tools.render.html.page import for_notebook
+        from transcript_tools.views.agent import agent_screen
 
-        return agent_html(self._result)
+        return for_notebook(agent_screen(self._result, children=40))

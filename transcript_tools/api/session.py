@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from transcript_tools.render.terminal.grid import Screen
-from transcript_tools.render.terminal.session import session_screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.result import Result
 
 
@@ -46,9 +46,10 @@ class Session:
         return str(self.summary["session_id"].item())
 
     def __repr__(self) -> str:
-        return "\n".join(session_screen(Screen(100), self._result))
+        return "\n".join(result_screen(Screen(100), self._result))
 
     def _repr_html_(self) -> str:
-        from transcript_tools.render.html.notebook import session_html
+        from transcript_tools.render.html.page import for_notebook
+        from transcript_tools.views.session import session_screen
 
-        return session_html(self._result)
+        return for_notebook(session_screen(self._result, listed=10, agents=40))

@@ -18,7 +18,6 @@ from transcript_tools.api.session import Session
 from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.config import StrPath
 from transcript_tools.errors import NotFound
-from transcript_tools.render.text import headline, one_line
 from transcript_tools.reports.conversation.entries import conversation
 from transcript_tools.reports.conversation.search import search
 from transcript_tools.reports.filters import Filters, Moment
@@ -33,14 +32,18 @@ from transcript_tools.sharing.otlp import size_warning
 from transcript_tools.sharing.report import report
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
+from transcript_tools.store.query import Row
 from transcript_tools.store.sync.run import Printer, ReadOptions, Synced
 from transcript_tools.store.user_sql import user_query
+from transcript_tools.views.blocks import Cell, Figures, Title
+from transcript_tools.views.table import figure_of
+from transcript_tools.views.text import one_line
 from transcript_tools.words import plural
 
 By = Names | None
 Table = Literal[
     "sessions", "agents", "events", "prompts", "turns", "tool_calls", "compactions", "secrets", "prices", "problems",
-    "definitions", "messages", "hook_runs", "api_errors", "pull_requests", "listings",
+    "definitions", "messages", "hook_runs", "api_errors", "pull_requests", "listings", "checks", "commits",
 ]  # fmt: skip
 _OVERVIEW = {name: name for name in ("projects", "sessions")} | {
     "subagents": "agents",
@@ -454,24 +457,23 @@ class Transcripts:
             return fetch_frame(connection, query, parameters)
 
     def __repr__(self) -> str:
-        return "<Transcripts: {holds}; {synced}>".format_map(self._overview())
+        return "<Transcripts: {}; {}>".format(*self._overview()[1])
 
     def _repr_html_(self) -> str:
-        from transcript_tools.render.html.notebook import render
+        from transcript_tools.render.html.page import for_notebook
 
-        return render("transcripts.html", **self._overview())
+        totals, about = self._overview()
+        figures = Figures([figure_of(label, name, totals) for name, label in _OVERVIEW.items()])
+        return for_notebook([Title(Cell("Transcripts"), [*map(Cell, about)]), figures])
 
-    def _overview(self) -> dict[str, object]:
+    def _overview(self) -> tuple[Row, list[str]]:
         with self._database.open() as connection:
             totals = run(connection, "totals", {}).table.first()
         places = one_line(" or ".join(root.path for root in self._database.roots) or self.db)
         holds = plural(totals["sessions"], "session")
         holds += f", {totals['first_day']} to {totals['last_day']}" if totals["first_day"] else ""
-        return {
-            "holds": holds if totals["sessions"] else f"no sessions in {places}",
-            "synced": f"synced {self.synced_at:%Y-%m-%d %H:%M:%S}" if self.synced_at else "not synced since loading",
-            "figures": {label: headline(name, totals) for name, label in _OVERVIEW.items()},
-        }
+        synced = f"synced {self.synced_at:%Y-%m-%d %H:%M:%S}" if self.synced_at else "not synced since loading"
+        return totals, [holds if totals["sessions"] else f"no sessions in {places}", synced]
 
     @contextmanager
     def _selecting(self, filters: Filters) -> Iterator[tuple[Connection, dict[str, Any]]]:

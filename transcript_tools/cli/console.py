@@ -10,7 +10,7 @@ from typing import TextIO
 
 from transcript_tools.errors import TranscriptToolsError
 from transcript_tools.render.terminal.grid import Screen
-from transcript_tools.render.text import one_line
+from transcript_tools.views.text import one_line
 
 
 def prepare_streams() -> None:

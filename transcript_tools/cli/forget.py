@@ -62,13 +62,14 @@ def _forget_sessions(
     from transcript_tools.api.forgetting import choose_scope
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import database_of, opened
-    from transcript_tools.render.terminal.table import table_lines
+    from transcript_tools.render.terminal.painter import paint
     from transcript_tools.reports.filters import Filters
     from transcript_tools.reports.resolving import resolve
     from transcript_tools.reports.result import Request
     from transcript_tools.reports.runner import run
     from transcript_tools.store.erase.forget import forget
     from transcript_tools.store.snapshot import refuse_snapshot
+    from transcript_tools.views.table import whole
     from transcript_tools.words import plural
 
     database, filters = database_of(source), Filters(project=project, session=session, tz=tz)
@@ -79,7 +80,7 @@ def _forget_sessions(
         listing = run(connection, "sessions", values, Request(limit=10))
     if not scope.sessions:
         return ["Nothing to forget."]
-    print(*table_lines(console.screen()._replace(colour=False), listing), sep="\n", file=sys.stderr)
+    print(*paint(console.screen()._replace(colour=False), [whole(listing)]), sep="\n", file=sys.stderr)
     what = plural(len(scope.sessions), "session")
     what = f"what {what} recorded before {scope.before:%Y-%m-%d %H:%M %Z}" if scope.before else what
     _confirm(f"Remove {what} from {database.path}?", yes)

@@ -31,7 +31,7 @@ def hook(
     from transcript_tools.cli import console
     from transcript_tools.hook.install import ARGS_SINCE, installed_hooks, new_hook, replace_hooks
     from transcript_tools.hook.log import log_path, record
-    from transcript_tools.render.text import clean
+    from transcript_tools.views.text import clean
 
     file = SettingsFile(settings)
     present, wanted = installed_hooks(file), []

@@ -15,9 +15,7 @@ from transcript_tools.cli.opening import database_of, opened, selected
 from transcript_tools.cli.options import Source
 from transcript_tools.errors import DatabaseBusy, InvalidOption, NotFound
 from transcript_tools.files.opening import is_url
-from transcript_tools.render.terminal.grid import shorten
-from transcript_tools.render.terminal.session import session_screen
-from transcript_tools.render.text import one_line
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.lookup import choose_session
 from transcript_tools.reports.resolving import resolve
@@ -27,6 +25,7 @@ from transcript_tools.store.connection import Connection
 from transcript_tools.store.snapshot import refuse_snapshot
 from transcript_tools.store.sync.plan import remembered_roots
 from transcript_tools.store.sync.run import Observer
+from transcript_tools.views.text import one_line, shorten
 
 _TICK_MS = 1000
 _QUIET = timedelta(minutes=10)
@@ -141,7 +140,7 @@ class _Display:
         if state == self._state:
             return
         screen, before, self._state = console.screen(), self._lines, state
-        self._lines = session_screen(screen, report) if report else ["Waiting for a session."]
+        self._lines = result_screen(screen, report) if report else ["Waiting for a session."]
         if self._in_place:
             shown = self._lines[: max(size.lines - 1, 0)]
             hidden = f"{len(self._lines) - len(shown)} more lines below. " if shown != self._lines else ""

@@ -76,7 +76,7 @@ def print_report(
 
 def print_result(result: "Result") -> None:
     from transcript_tools.render.formats import result_text
-    from transcript_tools.render.terminal.screens import result_screen
+    from transcript_tools.render.terminal.painter import result_screen
 
     if result.request.format == "table":
         console.write_lines(result_screen(console.screen(), result))

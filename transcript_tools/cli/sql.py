@@ -16,7 +16,7 @@ def sql(query: Annotated[str, Argument(help="One statement that only reads.")], 
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import opened
     from transcript_tools.render.formats import render
-    from transcript_tools.render.terminal.table import exact_table
+    from transcript_tools.render.terminal.upkeep import exact_table
     from transcript_tools.store.query import fetch
     from transcript_tools.store.user_sql import user_query
 

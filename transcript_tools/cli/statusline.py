@@ -19,9 +19,9 @@ def statusline(
     """
     from transcript_tools.claude_code.settings import SettingsFile
     from transcript_tools.cli import console
-    from transcript_tools.render.text import clean
     from transcript_tools.statusline import install
     from transcript_tools.store.scratch import clear_status_notes
+    from transcript_tools.views.text import clean
 
     if action is None:  # `main` prints the line itself.
         raise InvalidOption("Claude Code runs this with JSON on standard input. To set it up: `tt statusline install`.")

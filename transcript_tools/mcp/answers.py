@@ -5,9 +5,8 @@ from typing import Any, cast
 from transcript_tools.errors import NotFound
 from transcript_tools.mcp.confinement import ProjectDatabase
 from transcript_tools.mcp.pages import Answer, quoted
-from transcript_tools.render.terminal.grid import Screen, shorten
-from transcript_tools.render.terminal.screens import result_screen
-from transcript_tools.render.text import describe, last_component, one_line
+from transcript_tools.render.terminal.grid import Screen
+from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.declaration import DECIDE
 from transcript_tools.reports.filters import FILTER_HELP, Filters
 from transcript_tools.reports.lookup import choose
@@ -16,6 +15,7 @@ from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import describe, last_component, one_line, shorten
 
 Arguments = dict[str, Any]
 

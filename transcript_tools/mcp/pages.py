@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from transcript_tools.errors import InvalidOption
-from transcript_tools.render.text import clean, one_line
+from transcript_tools.views.text import clean, one_line
 
 # Claude Code warns above 10,000 tokens. Prose has about 4 bytes to a token, and Base64 about 1.4.
 PAGE_BYTES = 12_000

@@ -13,8 +13,8 @@ from transcript_tools.errors import InvalidOption, TranscriptToolsError
 from transcript_tools.mcp.confinement import ProjectDatabase
 from transcript_tools.mcp.pages import page_of
 from transcript_tools.mcp.tools import arguments_model, offered
-from transcript_tools.render.text import one_line
 from transcript_tools.store.database import Database
+from transcript_tools.views.text import one_line
 
 _INSTRUCTIONS = """\
 The history of the user's Claude Code sessions in {scope}: what they and their subagents cost, did and found.

@@ -9,13 +9,11 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from transcript_tools.render.text import clean, one_line
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Rows
+from transcript_tools.views.text import clean, one_line, safe_json
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$!]|(?<![0-9A-Za-z])_|_(?![0-9A-Za-z])")
-# JSON may hold these as they are, but a terminal would act on them.
-_UNESCAPED = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain(value: Any) -> Any:
@@ -43,7 +41,7 @@ def to_json(value: object) -> str:
         text = "[" + ",\n ".join(json.dumps(plain(item), ensure_ascii=False) for item in value) + "]"
     else:
         text = json.dumps(plain(value), ensure_ascii=False, indent=1)
-    return _UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+    return safe_json(text) + "\n"
 
 
 def to_csv(result: Rows) -> str:

@@ -47,7 +47,8 @@ class Report(NamedTuple):
         totals: Whether a table ends with the total of all rows.
         bar: The column that a table draws as a bar.
         lacks_unmeasured: Whether its rows lack the work of agents that left no usage, and have no column for that.
-        screen: A function in `render.terminal` that takes a Screen and the Result, and gives lines.
+        screen: A function in `views` that turns the Result into blocks.
+        page: Whether `tt serve` shows those as a page. Pages of several reports are in `web/pages.py`.
         screen_rows: How many rows a screen gets without --limit. None is all.
         chart: Takes the groupings, and gives the chart for --plot.
     """
@@ -68,6 +69,7 @@ class Report(NamedTuple):
     bar: str | None = None
     lacks_unmeasured: bool = False
     screen: str = "table:report_screen"
+    page: bool = False
     screen_rows: int | None = 25
     chart: Callable[[list[str]], Chart] | None = None
 

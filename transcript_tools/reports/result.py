@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, final
 
 from transcript_tools.errors import InvalidOption
 from transcript_tools.reports.columns import COLUMNS, UNFINALISED, UNMEASURED, UNPRICED, Column, column
@@ -39,6 +39,7 @@ class Document(NamedTuple):
     csv_part: str | None = None
 
 
+@final
 @dataclass
 class Result:
     """`table` holds the rows that were asked for. `count`, `totals` and `caveats` are of all rows.

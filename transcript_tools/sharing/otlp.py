@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
-from transcript_tools.render.text import one_line
 from transcript_tools.sharing.destination import starts_with
 from transcript_tools.sharing.rows import Span, spans
 from transcript_tools.store.connection import Connection
+from transcript_tools.views.text import one_line
 
 _OPENING = (
     b'{"resourceSpans":[{"resource":{"attributes":[{"key":"service.name","value":{"stringValue":"claude-code"}}]},'

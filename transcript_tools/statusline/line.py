@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from transcript_tools.render.terminal.grid import Screen, shorten, width_of
+from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.statusline.client import Client
 from transcript_tools.statusline.notes import SessionNote
+from transcript_tools.views.text import shorten, width_of
 from transcript_tools.words import duration, money, plural
 
 _SEPARATOR = " · "

@@ -8,9 +8,6 @@ from typing import Any
 
 from transcript_tools.claude_code.layout import has_response
 from transcript_tools.config import status_folder
-from transcript_tools.render.terminal.grid import shorten
-from transcript_tools.render.terminal.tree import RUNNING_FOR, last_heard, outcome_now
-from transcript_tools.render.text import figure, headline, one_line
 from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
@@ -22,6 +19,8 @@ from transcript_tools.store.lock import lock_database
 from transcript_tools.store.snapshot import refuse_snapshot
 from transcript_tools.store.sync.plan import Job, make_plan
 from transcript_tools.store.sync.run import ReadOptions
+from transcript_tools.views.text import figure, headline, one_line, shorten
+from transcript_tools.views.tree import RUNNING_FOR, last_heard, outcome_now
 from transcript_tools.words import money
 
 _NAME_CELLS = 24

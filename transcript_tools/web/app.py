@@ -4,7 +4,6 @@ The token is the first part of every address. It is in no cookie, since a browse
 """
 
 import secrets
-from collections.abc import Callable
 from functools import partial
 
 from flask import Flask, abort, redirect, request
@@ -16,26 +15,12 @@ from transcript_tools.render.html.links import Addresses, Anchors
 from transcript_tools.render.html.page import page, security_policy
 from transcript_tools.render.html.prose import without_hints
 from transcript_tools.store.database import Database
-from transcript_tools.web import pages, session_pages
+from transcript_tools.web.pages import pages
 from transcript_tools.web.results import Results
 from transcript_tools.web.visit import EmptyHistory, Unchanged, Visit
 
 HOST = "127.0.0.1"
 
-View = Callable[[Visit], str | Response]
-
-_FILTERED: dict[str, View] = {
-    **dict.fromkeys(pages.PARTS, pages.listing),
-    "compare": pages.compare,
-    "type": pages.agent_type,
-    "file": pages.file,
-    "search": pages.search,
-}
-_OF_ONE_SESSION: dict[str, View] = {
-    "session": session_pages.session,
-    "agent": session_pages.agent,
-    "moment": session_pages.moment,
-}
 _HEADERS = {
     "Content-Security-Policy": f"{security_policy()}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -60,6 +45,8 @@ class Site(Flask):
         super().__init__(__name__, static_folder=None)
         self.token, self.ticket = secrets.token_urlsafe(16), secrets.token_urlsafe(16)
         self._results = Results(database, sync=sync)
+        self._pages = pages()
+        self._menu = {name: name.capitalize() for name, each in self._pages.items() if not each.under}
         self.config["TRUSTED_HOSTS"] = [HOST, "localhost"]
         self.add_url_rule("/<token>/", view_func=self._page, defaults={"name": "overview"}, endpoint="first")
         self.add_url_rule("/<token>/<name>", view_func=self._page)
@@ -72,9 +59,10 @@ class Site(Flask):
             return redirect(f"/{self.token}/")
         if not secrets.compare_digest(token.encode(), self.token.encode()):
             abort(403)
-        if not (view := _FILTERED.get(name) or _OF_ONE_SESSION.get(name)):
+        if not (asked := self._pages.get(name)):
             raise NotFound("There is no page of this name.")
-        answer = view(Visit(self._results, name, request.args.to_dict(), filtered=name in _FILTERED))
+        frame = {"menu": self._menu, "under": asked.under or name}
+        answer = asked.answer(Visit(self._results, name, request.args.to_dict(), frame, filtered=asked.filtered))
         return _html(answer) if isinstance(answer, str) else answer
 
     def _problem(self, error: Exception) -> Response:
@@ -82,11 +70,11 @@ class Site(Flask):
         if isinstance(error, Unchanged):
             return Response(status=204)
         if isinstance(error, HTTPException):
-            outside = partial(page, "message", Anchors(()))
+            outside = partial(page, "message", Anchors(()), "message", menu={})
             if error.code in (403, 404):
                 return _html(outside(title="This link is out of date", message=_STALE), 403)
             return _html(outside(title=error.name, message=error.description), error.code or 400)
-        inside = partial(page, "message", Addresses("message", {}, {}))
+        inside = partial(page, "message", Addresses("message", {}, {}), "message", menu=self._menu, under=None)
         if isinstance(error, EmptyHistory):
             message = f"There are none in {error}. Name their folder with `tt serve --root`, or work with Claude Code."
             return _html(inside(title="No transcripts yet", message=message, stamp=self._results.stamp, poll_seconds=2))

@@ -38,6 +38,10 @@ class Part(NamedTuple):
     optional: bool = False
 
 
+COMPACTIONS = Part("compactions", Request(arguments={"contributors": False}))
+ADVICE, AUDIT = Part("advise", stage=2), Part("audit", stage=3)
+
+
 class Results:
     """Threads may share one. `stamp` changes whenever a result might."""
 

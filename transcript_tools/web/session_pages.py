@@ -12,8 +12,9 @@ from transcript_tools.reports.conversation.entries import conversation
 from transcript_tools.reports.lookup import choose
 from transcript_tools.reports.resolving import session_id
 from transcript_tools.reports.result import Request, Result
-from transcript_tools.web.pages import ADVICE, AUDIT, COMPACTIONS
-from transcript_tools.web.results import Part
+from transcript_tools.views.agent import page as agent_page
+from transcript_tools.views.overview import session_page
+from transcript_tools.web.results import ADVICE, AUDIT, COMPACTIONS, Part
 from transcript_tools.web.visit import Visit
 
 _TURNS_A_PAGE = 100
@@ -50,7 +51,9 @@ def session(visit: Visit) -> str:
         visit.selected = {"session": session_id(connection, visit.text("id"))}
         main = {**visit.selected, "agent": "main"}
         visit.gather(connection, _OF_A_SESSION | {"context": Part("context_turns", only=main)})
-    return visit.render(**_liveness(visit, visit.result("summary")))
+    order = "cost" if visit.query.get("order") == "cost" else "time"
+    blocks = session_page(visit.found, all_agents=visit.query.get("agents") == "all", order=order)
+    return visit.render(blocks=blocks, **_liveness(visit, visit.result("summary")))
 
 
 def agent(visit: Visit) -> str:
@@ -63,7 +66,8 @@ def agent(visit: Visit) -> str:
         said = None
         if not visit.is_export:
             said = conversation(connection, *thread, first_seq=first, last_seq=later[0] - 1 if later else None)
-    return visit.render(conversed=said, part=part, **_liveness(visit, visit.result("card")))
+    around = agent_page(visit.result("card"), visit.result("context"))
+    return visit.render("agent", around=around, conversed=said, part=part, **_liveness(visit, visit.result("card")))
 
 
 def moment(visit: Visit) -> Response:

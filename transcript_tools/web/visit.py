@@ -31,10 +31,13 @@ class Visit:
     """A report gets the filters, and only those arguments that its page names. So none can be made to read a file.
 
     A page asks for itself again with `stage`, to get its slow parts, or with `seen`, the stamp that it has.
+    `frame` has the values for its navigation.
     """
 
-    def __init__(self, results: Results, name: str, query: Mapping[str, str], *, filtered: bool = True) -> None:
-        self.results, self.name = results, name
+    def __init__(
+        self, results: Results, name: str, query: Mapping[str, str], frame: Mapping[str, object], *, filtered: bool
+    ) -> None:
+        self.results, self.name, self._frame = results, name, frame
         self.query = {key: value for key, value in query.items() if value}
         self.stage = _LAST_STAGE if "seen" in self.query else self.number("stage") or 0
         self._seen = self.query.pop("seen", None)
@@ -82,15 +85,18 @@ class Visit:
         assert result
         return result
 
-    def render(self, **values: object) -> str:
-        sessions = self.found.get("sessions")
+    def render(self, template: str = "page", **values: object) -> str:
+        sessions, choices = self.found.get("sessions"), self.found.get("choices")
         return page(
             self.name,
             self.links,
+            template,
             r=self.found,
             selected=self.selected,
             titles={session_id: title for session_id, title, *_ in sessions.table.rows} if sessions else {},
             stamp=self.stamp,
             next_stage=min(self.later_stages, default=None),
+            **({"choices": choices.table.rows} if choices else {}),
+            **self._frame,
             **values,
         )

@@ -12,10 +12,10 @@ from transcript_tools.render.charts.canvas import Canvas, Data, Record, Style, r
 from transcript_tools.render.charts.gaps import cost_caveats, cost_text, summed
 from transcript_tools.render.charts.lettering import names
 from transcript_tools.render.charts.theme import GREY, ThemeName, colours
-from transcript_tools.render.text import describe, last_component
 from transcript_tools.reports.columns import GAPS
 from transcript_tools.reports.groupings import PERIODS
 from transcript_tools.reports.spend import STACKS
+from transcript_tools.views.text import describe, last_component
 from transcript_tools.words import plural
 
 _DAILY_UP_TO = 180

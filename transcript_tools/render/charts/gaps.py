@@ -6,9 +6,9 @@ from matplotlib.colors import to_rgba
 
 from transcript_tools.render.charts.canvas import Record, Style
 from transcript_tools.render.charts.theme import GREY
-from transcript_tools.render.text import headline
 from transcript_tools.reports.columns import GAPS, SELECTED_UNMEASURED
 from transcript_tools.reports.result import caveats_of
+from transcript_tools.views.text import headline
 from transcript_tools.words import plural
 
 

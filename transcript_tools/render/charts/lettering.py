@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
 from transcript_tools.render.names import distinct_cuts
-from transcript_tools.render.text import one_line
+from transcript_tools.views.text import one_line
 
 SIZE = 9.0
 # matplotlib's own font has no Chinese, Japanese or Korean. These come with the common systems.

@@ -2,27 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import timedelta
 from math import ceil, floor, log10
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from transcript_tools.render.html.links import Links
-from transcript_tools.render.html.prose import when
-from transcript_tools.render.text import describe, headline
 from transcript_tools.reports.columns import GAPS
 from transcript_tools.reports.result import Result, totals_of
-from transcript_tools.store.query import Rows
+from transcript_tools.store.query import Row, Rows
+from transcript_tools.views.blocks import Chart
+from transcript_tools.views.series import period_for
+from transcript_tools.views.text import describe, headline, when
 from transcript_tools.words import count, plural
 
-Row = dict[str, Any]
-
 _SERIES = 5  # Further models share one colour.
-_MOST_COLUMNS = 92
 _MOST_POINTS = 240
 _MOST_DOTS = 400
 _MOST_LINES = 12  # More compactions would hide the curve, and are short ticks.
 _X_LABELS = 4
 _OTHERS = "other models"
+_DATES = {"day": "{0.day} {0:%b}", "week": "{0:%b %Y}", "month": "{0:%b %Y}", "year": "{0.year}"}
 
 
 class Mark(NamedTuple):
@@ -46,30 +45,15 @@ class Plot(NamedTuple):
     line: str = ""
 
 
-class _Period(NamedTuple):
-    """Its `number` counts from any day, so that periods without cost keep their place."""
-
-    name: str
-    number: Callable[[date], int]
-    first_day: Callable[[int], date]
-    label: str
+def plot(chart: Chart, links: Links) -> Plot:
+    return {"spend": _spend, "context": _context, "runs": _runs}[chart.kind](chart.result, links)
 
 
-_PERIODS = [
-    _Period("day", date.toordinal, date.fromordinal, "{0.day} {0:%b}"),
-    _Period("week", lambda day: (day.toordinal() - 1) // 7, lambda n: date.fromordinal(n * 7 + 1), "{0:%b %Y}"),
-    _Period("month", lambda day: day.year * 12 + day.month - 1, lambda n: date(n // 12, n % 12 + 1, 1), "{0:%b %Y}"),
-    _Period("year", lambda day: day.year, lambda n: date(n, 1, 1), "{0.year}"),
-]
-
-
-def spend(days: Result, links: Links) -> Plot | None:
-    """Cost over time from `usage` by day and model. `note` names the period of a column."""
+def _spend(days: Result, links: Links) -> Plot:
+    """Cost over time from `usage` by day and model."""
     rows = [row for row in days.table.dicts() if row["day"] and 1 < row["day"].year < 9999]
-    if not any(row["cost_usd"] for row in rows):
-        return None
     first, last = min(row["day"] for row in rows), max(row["day"] for row in rows)
-    period = next((p for p in _PERIODS if p.number(last) - p.number(first) < _MOST_COLUMNS), _PERIODS[-1])
+    period = period_for([first, last])
     start, columns = period.number(first), period.number(last) - period.number(first) + 1
     by_period: dict[int, list[Row]] = defaultdict(list)
     for row in rows:
@@ -94,16 +78,14 @@ def spend(days: Result, links: Links) -> Plot | None:
     if any(block[2] == "unknown" for mark in marks for block in mark.blocks):
         legend["no known cost"] = "unknown"
     labelled = range(0, columns, ceil(max(columns, 7) / _X_LABELS))
-    x_labels = [((i + 0.5) * width, period.label.format(period.first_day(start + i))) for i in labelled]
-    return Plot(marks, x_labels, y_labels, legend, period.name)
+    x_labels = [((i + 0.5) * width, _DATES[period.name].format(period.first_day(start + i))) for i in labelled]
+    return Plot(marks, x_labels, y_labels, legend)
 
 
-def context(turns: Result, links: Links) -> Plot | None:
+def _context(turns: Result, links: Links) -> Plot:
     """One agent's context by turn. Of many turns, a mark stands for the largest of its stretch."""
     rows = turns.table.dicts()
     known = [row for row in rows if row["context_tokens"]]
-    if len(known) < 2:
-        return None
     top, y_labels = _scale(max(row["context_tokens"] for row in known), lambda n: count(n).replace(".0", ""))
     size = ceil(len(known) / _MOST_POINTS)
     stretches = [known[i : i + size] for i in range(0, len(known), size)]
@@ -129,12 +111,10 @@ def context(turns: Result, links: Links) -> Plot | None:
     return Plot(marks, x_labels, y_labels, legend, note, " ".join(points))
 
 
-def runs(agents: Result, links: Links) -> Plot | None:
+def _runs(agents: Result, links: Links) -> Plot:
     """The cost of each of the latest measured runs, in the order in which they started."""
     rows = [row for row in agents.table.dicts() if row["cost_usd"] is not None and row["started_at"]]
     rows = sorted(rows, key=lambda row: row["started_at"])[-_MOST_DOTS:]
-    if len(rows) < 2 or not any(row["cost_usd"] for row in rows):
-        return None
     top, y_labels = _scale(max(row["cost_usd"] for row in rows), _dollars)
     width, marks = 100 / max(len(rows), 12), []
     for i, row in enumerate(rows):
@@ -147,7 +127,7 @@ def runs(agents: Result, links: Links) -> Plot | None:
         style = "series-0" if row["outcome"] == "completed" else "series-1"
         marks.append(Mark(i * width, width, tip, link, [(100 - height, height, style)]))
     labelled = range(0, len(rows), ceil(max(len(rows), 12) / _X_LABELS))
-    x_labels = [((i + 0.5) * width, _PERIODS[0].label.format(rows[i]["started_at"])) for i in labelled]
+    x_labels = [((i + 0.5) * width, _DATES["day"].format(rows[i]["started_at"])) for i in labelled]
     note = f"The chart has {len(rows):,} of {agents.count:,} runs: the latest whose cost is known."
     is_mixed = any(row["outcome"] != "completed" for row in rows)
     legend = {"done": "series-0", "not done": "series-1"} if is_mixed else {}

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from transcript_tools.render.terminal.conversation import SPOKEN, entry_label, in_reading_order
-from transcript_tools.render.terminal.grid import shorten
-from transcript_tools.render.text import inside_folder, one_line
 from transcript_tools.reports.conversation.entries import Conversation, Entry
 from transcript_tools.reports.result import Result
+from transcript_tools.views.conversation import SPOKEN, entry_label, in_reading_order
+from transcript_tools.views.text import inside_folder, one_line, shorten
 
 _FOLDED_CHARS, _SPOKEN_CHARS, _CHOSEN_CHARS = 4000, 30_000, 1_000_000
 _PREVIEW_CELLS = 200

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Mapping
 from typing import Protocol
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
+
+from transcript_tools.views.blocks import Link, anchor
 
 _OF_ONE_SESSION = ("session", "agent", "moment")  # The filters mean nothing to these pages.
 
@@ -13,6 +15,9 @@ class Links(Protocol):
 
     def to(self, page: str, /, **query: object) -> str | None:
         """The link to a page, or None if there is no such place."""
+
+    def here(self, **changes: object) -> str | None:
+        """The link to this page with another query."""
 
 
 class Addresses:
@@ -45,13 +50,18 @@ class Anchors:
         if page == "agent":
             wanted = [anchor(page, query["session"], query["id"]), anchor("session", query["session"])]
         else:
-            wanted = [anchor(page, *query.values())]
+            wanted = [anchor(page, *query.values()), *([page] if page == "permissions" else [])]
         return next((f"#{place}" for place in wanted if place in self._places), None)
 
+    def here(self, **changes: object) -> None:
+        return None
 
-def anchor(*parts: object) -> str:
-    """An element's id, made from any text."""
-    return ":".join(quote(str(part), safe="") for part in parts)
+
+def href(link: Link | None, links: Links) -> str | None:
+    if link is None:
+        return None
+    address = links.to(link.page, **link.query) if link.page else links.here(**link.query) if link.query else ""
+    return f"{address}#{link.anchor}" if link.anchor and address is not None and "#" not in address else address
 
 
 def _address(page: str, query: Mapping[str, object]) -> str:

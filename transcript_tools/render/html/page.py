@@ -1,6 +1,7 @@
-"""Turns a template and results into a page. Every value is escaped."""
+"""Draws blocks as a page, or for a notebook. Every value is escaped."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -9,19 +10,38 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from transcript_tools import words
-from transcript_tools.render import text
-from transcript_tools.render.html import charts, conversation, lists, prose, tables, timeline
-from transcript_tools.render.html.links import Links, anchor
+from transcript_tools.render.html import charts, conversation, prose, tables, timeline
+from transcript_tools.render.html.links import Anchors, Links, href
+from transcript_tools.views import table, text
+from transcript_tools.views.blocks import Blocks, Cell, Group, Section, Tree, anchor, walk
 
 
-def page(name: str, links: Links, **values: object) -> str:
-    """The page `templates/pages/NAME.html`, from its `<html>` on."""
-    return _environment().get_template(f"pages/{name}.html").render(values, page=name, links=links)
+def page(name: str, links: Links, template: str = "page", **values: object) -> str:
+    """The page `name`, from its `<html>` on. The template `page` draws nothing but the value `blocks`."""
+    return _environment().get_template(f"{template}.html").render(values, page=name, links=links)
+
+
+def file_page(blocks: Blocks, titles: Mapping[str, str | None]) -> str:
+    """A page whose links and navigation lead to its own sections. `titles` are those of the sessions."""
+    places, menu = {"conclusions"}, {"conclusions": "Summary"}
+    for block in walk(blocks):
+        if isinstance(block, Section | Group):
+            places.add(block.id)
+        if isinstance(block, Section) and block.menu:
+            menu[block.id] = block.menu
+        if isinstance(block, Tree):
+            agents = [agent for branch in block.branches if not branch.folded for agent in branch.agents]
+            places |= {anchor("agent", agent["session_id"], agent["agent_id"]) for agent in agents}
+    return page("report", Anchors(places), blocks=blocks, titles=titles, menu=menu)
+
+
+def for_notebook(blocks: Blocks) -> str:
+    return page("notebook", Anchors(()), "notebook", blocks=blocks, titles={})
 
 
 def compile_templates() -> None:
     """Do now what the first pages would otherwise wait for."""
-    for name in _environment().list_templates(filter_func=lambda name: name.startswith(("pages/", "parts/"))):
+    for name in _environment().list_templates(["html"]):
         _environment().get_template(name)
 
 
@@ -53,9 +73,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    environment.globals.update(charts=charts, conversation=conversation, prose=prose, tables=tables, timeline=timeline)
     environment.globals.update(
-        charts=charts, conversation=conversation, lists=lists, prose=prose, tables=tables, timeline=timeline
+        text=text, words=words, anchor=anchor, href=href, kind_of=lambda block: type(block).__name__
     )
-    environment.globals.update(text=text, words=words, anchor=anchor)
+    environment.globals.update(Cell=Cell, moment=table.moment, project_cell=table.project_cell)
     environment.globals.update(style=_asset("page.css"), script=_asset("page.js"), policy=security_policy())
     return environment

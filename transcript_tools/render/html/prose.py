@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime
 
 from markupsafe import Markup, escape
 
-from transcript_tools.render.html.links import Links
-from transcript_tools.render.text import clean
+from transcript_tools.render.html.links import Links, href
+from transcript_tools.views.blocks import Cell
+from transcript_tools.views.text import NOTHING, clean, shorten
+from transcript_tools.words import words_of
 
+_TAGS = {"code": "code", "small": "small", "bold": "b"}
 _CODE = re.compile(r"(`[^`]*`)")
 _PATH = re.compile(r"(?<![^\s(])((?:/[\w.@+-]+){2,}\.\w+)(?![\w/…@+-]|\.\w)")
 _CLAUSE = re.compile(r"(?:`[^`]*`|.)+?(?:[.;](?= )|$)", re.DOTALL)
@@ -19,6 +21,31 @@ _MARKDOWN = re.compile(
     r"|^#{1,6} (?P<heading>[^\n]+)|`(?P<code>[^`\n]+)`|\*\*(?P<strong>[^*\n]+)\*\*",
     re.MULTILINE | re.DOTALL,
 )
+
+
+def cell(it: Cell, links: Links, *, wraps: bool = True) -> Markup:
+    """Its text as a page has it, with its link, and without its own style."""
+    if it.parts:
+        inner = Markup().join(styled(part, links, wraps=wraps) for part in it.parts)
+    elif it.style == "prose":
+        inner = coded(it.text)
+    else:
+        text = it.long if it.long is not None else "–" if it.text == NOTHING else it.text
+        inner = breakable(text) if wraps else escape(clean(text))
+    address = href(it.link, links)
+    return Markup('<a href="{}">{}</a>').format(address, inner) if address else inner
+
+
+def styled(it: Cell, links: Links, *, wraps: bool = True) -> Markup:
+    inner = cell(it, links, wraps=wraps)
+    if tag := _TAGS.get(it.style):
+        return Markup(f"<{tag}>{{}}</{tag}>").format(inner)
+    return Markup('<span class="{}">{}</span>').format(it.style, inner) if it.style else inner
+
+
+def cut(it: Cell, cells: int, *, keep_end: bool = False) -> Cell:
+    text = it.text if it.long is None else it.long
+    return it._replace(long=shorten(text, cells, keep_end=keep_end)) if 2 * len(text) > cells else it
 
 
 def coded(text: str, links: Links | None = None) -> Markup:
@@ -45,7 +72,7 @@ def breakable(text: str) -> Markup:
 
 def without_hints(text: str) -> str:
     """One of our own messages, less the clauses that name a command of ours or its options."""
-    clauses = _CLAUSE.findall(_SEE_OPTION.sub("", text))
+    clauses = _CLAUSE.findall(_SEE_OPTION.sub("", words_of(text)))
     kept = [clause for clause in clauses if "`tt " not in clause and not _OPTION.search(_CODE.sub("", clause))]
     text = "".join(kept).strip()
     return text[:-1] + "." if text.endswith(";") else text
@@ -86,17 +113,3 @@ def _markdown_pieces(text: str) -> Iterator[tuple[str | None, str]]:
         yield "sign", text[match.end(kind) : match.end()]
         end = match.end()
     yield None, text[end:]
-
-
-def when(moment: date | None) -> str:
-    if moment is None:
-        return ""
-    return f"{moment.day} {moment:%b %Y}" + (f", {moment:%H:%M}" if isinstance(moment, datetime) else "")
-
-
-def between(first: date | None, last: date | None) -> str:
-    if first is None or last is None or when(first) == when(last):
-        return when(first)
-    if isinstance(first, datetime) and isinstance(last, datetime) and first.date() == last.date():
-        return f"{when(first)} to {last:%H:%M}"
-    return f"{when(first)} to {when(last)}"

@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from transcript_tools.claude_code.tools import SPAWNERS
 from transcript_tools.render.charts.clock import Clock
-from transcript_tools.render.terminal.grid import Cell, shorten
-from transcript_tools.render.terminal.tree import TREE_COLUMNS, TreeLine, tree_lines, tree_notes
-from transcript_tools.render.text import inside_folder, one_line
-from transcript_tools.reports.result import Result
+from transcript_tools.store.query import Row
+from transcript_tools.views.blocks import Branch, Cell, Tree
+from transcript_tools.views.text import inside_folder, one_line, shorten
 from transcript_tools.words import count, duration, plural
-
-Row = dict[str, Any]
 
 _MOST_MARKS = 2500
 _RESOLUTIONS = (8000, 2000, 500, 120, 30, 1)  # Marks that start in the same such part of a lane are drawn as one.
@@ -52,17 +49,14 @@ class Timeline(NamedTuple):
     axes: list[list[tuple[float, list[str]]]]
     gaps: list[Mark]
     styles: list[str]
-    folded: int
-    notes: list[str]
+    note: str
 
 
-def build(agents: Result, events: Result, folder: str | None, most: int, order: str = "time") -> Timeline:
-    """From the reports `chains` and `timeline`. Of over `most` agents some are folded, but never the costliest."""
-    members, happened = agents.table.dicts(), events.table.dicts()
-    by_cost = sorted(members, key=_worth, reverse=True)
-    delegated = [agent for agent in members if agent["kind"] != "main"]
-    costliest = sorted(delegated, key=lambda agent: _worth(agent, "cost_usd"))[-1:]
-    lines = tree_lines(by_cost, most, [agent["agent_id"] for agent in costliest])
+def build(tree: Tree) -> Timeline:
+    """Its branches are in the order of cost, and the rows of its result in that of time."""
+    assert tree.events
+    members, happened = tree.result.table.dicts(), tree.events.table.dicts()
+    lines = [branch for branch in tree.branches if branch.agents]
     ranks = {"cost": [*range(len(lines))], "time": _ranks_by_time(lines, members)}
 
     spans = [_span(event) for event in happened]
@@ -80,7 +74,7 @@ def build(agents: Result, events: Result, folder: str | None, most: int, order: 
         for e, span in zip(happened, spans, strict=True)
         if e["kind"] != "turn" and e["agent_id"] in shown
     ]
-    marks = _marks(drawn, folder, len(lines))
+    marks = _marks(drawn, tree.folder, len(lines))
     lanes = []
     for i, line in enumerate(lines):
         agent = None if line.folded else line.agents[0]
@@ -89,30 +83,24 @@ def build(agents: Result, events: Result, folder: str | None, most: int, order: 
                 agent,
                 line.level,
                 i + 1 < len(lines) and lines[i + 1].level > line.level,
-                {column.header: cell for column, cell in zip(TREE_COLUMNS, line.cells, strict=True)},
+                line.cells,
                 _joined(placed(lives[each["agent_id"]]) for each in line.agents if each["agent_id"] in lives),
                 marks[agent["agent_id"]] if agent else [],
                 {name: places[i] for name, places in ranks.items()},
             )
         )
-    lanes.sort(key=lambda lane: lane.ranks.get(order, lane.ranks["time"]))
+    lanes.sort(key=lambda lane: lane.ranks[tree.order])
     gaps = []
     for gap in clock.gaps():
         start, end = placed(gap)
         gaps.append(Mark("gap", start, end - start, f"{duration(1000 * (gap[1] - gap[0]))} without a record"))
     styles = {mark.style for own in marks.values() for mark in own}
     axes = [_labels(clock, width) for width in _AXIS_WIDTHS] if moments else []
-    return Timeline(
-        lanes, axes, gaps, [s for s in _DRAWING_ORDER if s in styles], len(members) - len(shown), tree_notes(members)
-    )
+    note = f"Shortened: {', '.join(gap.tip for gap in gaps)}." if 0 < len(gaps) <= 3 else ""
+    return Timeline(lanes, axes, gaps, [style for style in _DRAWING_ORDER if style in styles], note)
 
 
-def _worth(agent: Row, cost: str = "subtree_cost_usd") -> tuple[bool, float, int]:
-    """Agents that left no usage are ranked by what their parent was told."""
-    return agent["kind"] == "main", agent[cost] or 0, agent["reported_context_tokens"] or 0
-
-
-def _ranks_by_time(lines: list[TreeLine], members: list[Row]) -> list[int]:
+def _ranks_by_time(lines: list[Branch], members: list[Row]) -> list[int]:
     """`members` are in the order of a walk by time. A row of folded agents comes after its siblings."""
     places = {agent["agent_id"]: i for i, agent in enumerate(members)}
     paths: list[list[int]] = []

@@ -1,37 +1,15 @@
 """A conversation for a terminal, and as a Markdown document."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from transcript_tools.render.formats import markdown_text
-from transcript_tools.render.terminal.grid import Screen, shorten, wrapped
-from transcript_tools.render.text import clean, describe, last_component, one_line
+from transcript_tools.render.terminal.grid import Screen, wrapped
 from transcript_tools.reports.conversation.entries import Conversation, Entry
-from transcript_tools.reports.conversation.spool import Spool
+from transcript_tools.views.conversation import KINDS, SPOKEN, entry_label, in_reading_order
+from transcript_tools.views.text import clean, describe, last_component, one_line, shorten
 from transcript_tools.words import plural
 
-# Each kind's label and style.
-_KINDS = {
-    "prompt": ("You", "bold green"),
-    "command": ("You ran", "bold green"),
-    "instruction": ("Instruction", "bold green"),
-    "reply": ("Claude", "bold cyan"),
-    "answer": ("Answer", "bold cyan"),
-    "thinking": ("Thinking", "dim"),
-    "call": ("Call", "bold"),
-    "result": ("Result", "dim"),
-    "branch": ("Subagent", "bold magenta"),
-    "compaction": ("Compaction", "bold yellow"),
-    "rewind": ("Rewound", "bold yellow"),
-    "summary": ("Summary", "yellow"),
-    "notification": ("Notification", "magenta"),
-    "injected": ("Added by Claude Code", "dim"),
-    "interrupt": ("Interrupted", "yellow"),
-    "api-error": ("API error", "red"),
-    "limit": ("Turn limit reached", "yellow"),
-}
-SPOKEN = ("prompt", "command", "instruction", "reply", "answer")
 _UNFOLDED = (*SPOKEN, "branch", "rewind")
 _FOLDED_LINES, _FOLDED_WIDTH = 3, 160
 _INDENT, _SMALL_INDENT, _SMALL_SCREEN = " " * 10, " " * 2, 60
@@ -56,7 +34,7 @@ def conversation_screen(screen: Screen, conversation: Conversation, *, full: boo
         if not attached or failed or entry.kind == "branch" or not entry.text:
             lead = indent if attached else f"{entry.ts:%H:%M:%S}  " if entry.ts else _INDENT
             for line in _wrapped(entry_label(entry, attached), screen.width and max(screen.width - len(lead), 10)):
-                yield screen.paint(lead, "dim") + screen.paint(line, "red" if failed else _KINDS[entry.kind][1])
+                yield screen.paint(lead, "dim") + screen.paint(line, "red" if failed else KINDS[entry.kind][1])
                 lead = " " * len(lead)
         text = _text(conversation, entry)
         body = _wrapped(text, room) if full or entry.kind in _UNFOLDED else _folded(text, room)
@@ -91,41 +69,6 @@ def _heading(conversation: Conversation) -> tuple[str, str]:
         parent = about["parent_agent_id"] and f"spawned by {about['parent_agent_id']}"
         details += [f"agent {about['agent_id']}", about["agent_type"], parent]
     return shorten(one_line(title or "Untitled"), 120), one_line(" · ".join(filter(None, details)))
-
-
-def in_reading_order(entries: Spool[Entry]) -> Iterator[tuple[Entry, bool]]:
-    """Each entry, and whether it stands under its call. Parallel calls are recorded before their results."""
-    under: dict[int, list[int]] = defaultdict(list)
-    calls: dict[str | None, int] = {}
-    tops = []
-    for i, entry in enumerate(entries):
-        if entry.kind == "call" and entry.tool_use_id:
-            calls[entry.tool_use_id] = i
-        if entry.kind in ("result", "branch") and entry.tool_use_id in calls:
-            under[calls[entry.tool_use_id]].append(i)
-        else:
-            tops.append(i)
-    for i in tops:
-        yield entries[i], False
-        yield from ((entries[below], True) for below in under.get(i, ()))
-
-
-def entry_label(entry: Entry, attached: bool) -> str:
-    label, is_call = _KINDS[entry.kind][0], entry.kind == "call"
-    if is_call:
-        label = one_line(entry.tool or label)
-    elif entry.kind == "branch":
-        label += f" {one_line(entry.child_agent_id or '')}"
-    if entry.outcome and not is_call:
-        label += f": {entry.outcome}"
-    remarks = {
-        "run by the API": is_call and entry.server_side,
-        "no result": is_call and entry.outcome == "pending",
-        "text gone": not (is_call or entry.whole or entry.text),
-        "rewound": entry.rewound and not attached,
-    }
-    said = [remark for remark, applies in remarks.items() if applies]
-    return f"{label} ({', '.join(said)})" if said else label
 
 
 def _text(conversation: Conversation, entry: Entry) -> str:

@@ -6,10 +6,14 @@ would also take a fifth of a report's time to import and draw. Only its cell wid
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from transcript_tools.render.names import distinct_cuts
 from transcript_tools.reports.columns import Column
+from transcript_tools.views.text import shorten, width_of
+
+if TYPE_CHECKING:  # The status line needs no blocks.
+    from transcript_tools.views.blocks import Cell
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "magenta": "35", "cyan": "36"}
 _GAP = "  "
@@ -27,32 +31,6 @@ class Screen(NamedTuple):
         if not (self.colour and style and text):
             return text
         return f"\x1b[{';'.join(_STYLES[name] for name in style.split())}m{text}\x1b[0m"
-
-
-class Cell(NamedTuple):
-    """Clean text on one line. `lead` is drawn dim before it, such as a tree's branches."""
-
-    text: str
-    style: str = ""
-    lead: str = ""
-
-
-def width_of(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def shorten(text: str, width: int, *, keep_end: bool = False) -> str:
-    if width_of(text) <= width:
-        return text
-    kept = text[::-1] if keep_end else text
-    kept = kept[: max(width - 1, 0)]
-    while kept and width_of(kept) >= width:
-        kept = kept[:-1]
-    return "…" + kept[::-1] if keep_end else kept + "…"
 
 
 def wrapped(text: str, width: int) -> list[str]:
@@ -77,7 +55,7 @@ def shorten_all(texts: set[str], width: int, *, keep_end: bool = False) -> dict[
 
 
 def grid(
-    screen: Screen, columns: Sequence[Column], rows: Sequence[Sequence[Cell] | str], *, keep_all: bool = False
+    screen: Screen, columns: Sequence[Column], rows: Sequence[Sequence["Cell"] | str], *, keep_all: bool = False
 ) -> list[str]:
     """The header and the rows as lines. A row that is a string is a finished line between the others.
 
@@ -87,7 +65,7 @@ def grid(
     # Where some figures end in `+`, the others leave room for it.
     marked = {i for i, column in enumerate(columns) if column.right and any(row[i].text.endswith("+") for row in cells)}
 
-    def text_of(row: Sequence[Cell], i: int) -> str:
+    def text_of(row: Sequence["Cell"], i: int) -> str:
         return row[i].text + (" " if i in marked and not row[i].text.endswith("+") else "")
 
     widths = {}
@@ -106,10 +84,10 @@ def grid(
         shown = screen.paint(lead, "dim") + screen.paint(text, style)
         return space + shown if columns[i].right else shown + space
 
-    def line(row: Sequence[Cell]) -> str:
+    def line(row: Sequence["Cell"]) -> str:
         parts = []
         for i, width in widths.items():
-            _, style, lead = row[i]
+            style, lead = row[i].style, row[i].lead
             text = short[i][text_of(row, i)]
             if lead:
                 lead = lead[-max(width - 4, 2) :]

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any
 
 from transcript_tools.render.formats import render
-from transcript_tools.render.terminal.grid import Screen, shorten, width_of
-from transcript_tools.render.text import describe, last_component, one_line
+from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.store.query import Rows
+from transcript_tools.views.text import describe, last_component, one_line, shorten, width_of
 
 _CHUNK = 200
 _AGENT, _PLACE = 17, 13  # Column widths.

@@ -1,0 +1,207 @@
+"""An audit: its findings by rule, worst first, and then what was checked."""
+
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+from transcript_tools.audit.settings import SEVERITIES
+from transcript_tools.reports.result import Result
+from transcript_tools.store.query import Row
+from transcript_tools.views.blocks import (
+    Amount,
+    Blocks,
+    Card,
+    Cell,
+    Group,
+    Item,
+    Items,
+    Link,
+    Notes,
+    Pending,
+    Place,
+    Section,
+    Text,
+    Title,
+    anchor,
+    joined,
+    linked,
+    say,
+)
+from transcript_tools.views.table import shortened
+from transcript_tools.views.text import one_line, short
+from transcript_tools.words import hinted, money, plural
+
+_STYLES = {"error": "red", "warning": "yellow", "info": "cyan"}
+_EXAMPLES = 3
+_TYPES = 8
+_ON_A_PAGE = 10
+_NOT_IN_EXPORTS = "An export lacks what an audit needs."
+
+
+def audit_screen(result: Result) -> Blocks:
+    """The limit is the most findings to list for each rule and agent type."""
+    findings, limit = result.table.dicts(), result.request.limit
+    examples = _EXAMPLES if limit is None else limit or None
+    rules, listed = [], 0
+    for rule, rows in _grouped(findings, "rule"):
+        groups = _grouped(rows, "agent_type")
+        shown = groups[:_TYPES] if limit is None else groups
+        types: list[Group | Text] = []
+        for agent_type, own in shown:
+            has_agent = agent_type or any(row["agent_id"] for row in own)  # A day or a project has none.
+            items = Items("findings", own, partial(_item, rows[0]["severity"]), len(own), examples)
+            name = short(agent_type or "unknown type", 48) if has_agent else ""
+            types.append(Group("", name, _total(own) if own[1:] else "", [items]))
+            listed += len(own[:examples])
+        if len(shown) < len(groups):
+            types.append(say(f"and {plural(len(groups) - len(shown), 'more agent type')}", "dim"))
+        rules.append(_rule(result, rule, rows, types))
+    verdicts = [*result.caveats, tally(result)] if findings else result.caveats or ["No findings"]
+    cut = [Cell(note, "dim") for note in shortened(listed, len(findings), "findings")]
+    return [*rules, *_checks(result), Text([*(Cell(verdict, "bold") for verdict in verdicts), *cut])]
+
+
+def page(parts: Pending, rule: str | None) -> Blocks:
+    """With one `rule`, all of its findings can be reached."""
+    title = Title(Cell("Audit"), [Cell("What agents did against their definitions, risks and waste")])
+    if "audit" not in parts:
+        return [title, say(_NOT_IN_EXPORTS)]
+    result = parts["audit"]
+    blocks = result and (_whole(result, findings(result, "audit", most=None, rule=rule)) if rule else whole(result))
+    more = linked("All rules", "audit") if rule else None
+    return [title, Section("audit", "Findings", blocks, tally(result) if result else "", more=more)]
+
+
+def section_of(parts: Pending, *, in_session: bool = False, **more: Any) -> Section | None:
+    """As a part of a larger page. An export has none."""
+    if "audit" not in parts:
+        return None
+    result = parts["audit"]
+    return Section("audit", "Audit", result and whole(result, in_session=in_session), **more)
+
+
+def whole(result: Result, *, in_session: bool = False) -> Blocks:
+    return _whole(result, findings(result, "audit", in_session=in_session))
+
+
+def findings(
+    result: Result, id: str, *, most: int | None = _ON_A_PAGE, in_session: bool = False, **only: object
+) -> Blocks:
+    """By rule. `only` names the values that they must have."""
+    chosen = [row for row in result.table.dicts() if all(row[name] == only[name] for name in only)]
+    rules: list[Group] = []
+    for rule, rows in _grouped(chosen, "rule"):
+        severity = rows[0]["severity"]
+        items = Items("findings", rows, partial(_item, severity), len(rows), most, "session" if in_session else "")
+        where = {"session": rows[0]["session_id"]} if in_session else {}
+        rest = linked(f"All findings of {rule}", "audit", rule=rule, **where) if most and rows[most:] else None
+        group = _rule(result, rule, rows, [items])._replace(id=anchor(id, rule), more=rest)
+        rules.append(group._replace(is_open=not rules or (severity == "error" and len(rows) <= 3)))
+    return rules
+
+
+def card(parts: Pending, link: Link) -> Card:
+    if "audit" not in parts:
+        return Card("audit", Cell("Audit"), Cell("Unknown", "quiet"), Cell(_NOT_IN_EXPORTS))
+    title, result = Cell("Audit", link=link), parts["audit"]
+    if result is None:
+        return Card("audit", title)
+    if not result.count:
+        unchecked = _unchecked(result)
+        text = (
+            f"{plural(unchecked, 'rule')} could not check everything." if unchecked else "Every rule could be checked."
+        )
+        return Card("audit", title, Cell("No findings", "quiet"), Cell(text))
+    rule, rows = _grouped(result.table.dicts(), "rule")[0]
+    severity = rows[0]["severity"]
+    count = result.totals[severity]
+    words = "for information" if severity == "info" else severity + ("s" if count > 1 else "")
+    words += f", {plural(result.count, 'finding')} in all" if result.count > count else ""
+    some = Cell(f"{len(rows):,} of them: ", "bold") if len(rows) < result.count else None
+    big = joined(f"{count:,} ", Cell(words, "small"), style=_STYLES[severity])
+    return Card("audit", title, big, joined(some, Cell(_summary(result, rule), "prose")))
+
+
+def tally(result: Result) -> str:
+    counts = result.totals
+    return f"{plural(counts['error'], 'error')}, {plural(counts['warning'], 'warning')}, {counts['info']:,} info"
+
+
+def _whole(result: Result, rules: Blocks) -> Blocks:
+    total = plural(result.parts["checks"].count, "rule")
+    total += f", of which {count} could not check everything" if (count := _unchecked(result)) else ""
+    checks = Group("checks", "What was checked", total, _checks(result))
+    return [*(rules or [say("No findings.")]), checks, Notes(result.caveats)]
+
+
+def _rule(result: Result, rule: str, rows: list[Row], blocks: Blocks) -> Group:
+    severity = rows[0]["severity"]
+    return Group("", rule, _total(rows), blocks, Cell(severity, _STYLES[severity]), _summary(result, rule))
+
+
+def _summary(result: Result, rule: str) -> str:
+    return str(result.parts["checks"].table.where("rule", lambda each: each == rule).first()["summary"])
+
+
+def _item(severity_of_rule: str, row: Row) -> Item:
+    """Where a report leaves out the command, the `tool` and `file` of a finding say what it is about."""
+    fix, mark, line = row["fix"].partition(": `")
+    is_pasted = mark and line.endswith("`")
+    names_tool = row.get("tool") and (row["file"] or row["tool"] not in row["evidence"])
+    return Item(
+        one_line(row["tool"]) if names_tool else "",
+        Cell(one_line(row["file"]), "code") if names_tool and row["file"] else None,
+        _timed(row),
+        fix=fix if is_pasted else row["fix"],
+        line=line[:-1] if is_pasted else "",
+        amount=Amount("about", money(row["waste_usd"])) if row["waste_usd"] else None,
+        status=Cell(row["severity"], _STYLES[row["severity"]]) if row["severity"] != severity_of_rule else None,
+        place=Place.of(row),
+    )
+
+
+def _timed(row: Row) -> str:
+    time = f"{row['ts']:%Y-%m-%d %H:%M:%S} " if row["ts"] else ""
+    return hinted("", time, row["evidence"][len(time) :]) if row["evidence"].startswith(time) else str(row["evidence"])
+
+
+def _grouped(findings: list[Row], column: str) -> list[tuple[Any, list[Row]]]:
+    """Worst first. Of equals, waste comes last and dearest first, and all else by number."""
+    groups = defaultdict(list)
+    for row in findings:
+        groups[row[column]].append(row)
+
+    def rank(group: tuple[Any, list[Row]]) -> tuple[int, bool, float, int]:
+        rows = group[1]
+        return SEVERITIES.index(rows[0]["severity"]), _waste(rows) > 0, -_waste(rows), -len(rows)
+
+    return sorted(groups.items(), key=rank)
+
+
+def _waste(rows: list[Row]) -> float:
+    return float(sum(row["waste_usd"] or 0 for row in rows))
+
+
+def _total(rows: list[Row]) -> str:
+    return plural(len(rows), "finding") + (f", about {money(waste)}" if (waste := _waste(rows)) else "")
+
+
+def _unchecked(result: Result) -> int:
+    return len(result.parts["checks"].table.where("not_checked", bool).rows)
+
+
+def _checks(result: Result) -> Blocks:
+    checks = result.parts["checks"].table.dicts()
+    idle = ", ".join(check["rule"] for check in checks if check["status"] == "idle")
+    lists = {
+        "Passed": [{"title": each["rule"], "text": each["checked"]} for each in checks if each["status"] == "passed"],
+        "Could not be checked": [
+            {"title": each["rule"], "text": each["not_checked"]} for each in checks if each["not_checked"]
+        ],
+        "Nothing to check": [{"text": idle}] if idle else [],
+    }
+    return [
+        Section("", title, [Items("lines", rows, lambda row: Item(**row), len(rows), len(rows))])
+        for title, rows in lists.items()
+        if rows
+    ]
