@@ -124,6 +124,7 @@ export DB_PASSWORD="«correct horse battery staple»"
 export DB_PASSWORD="«Kv83nWq»$(date)"
 export DB_PASSWORD='«;Kv83|nWq»'
 export DB_PASSWORD="«it»'«s-mine»"
+A_TOKEN=«TOPSECRET» B_TOKEN=«swordfish» make
 API_KEY_2=«swordfish» GITHUB_TOKEN=«swordfish» make
 STRIPE_KEY=«Kv83nWq5TzHd72mXa9» make
 echo ${DB_PASSWORD:-«swordfish»}@db
@@ -166,12 +167,28 @@ Log in with password `«Kv83nWq5Tz»`, please
 **Password:** «Kv83nWq5Tz»
 My API key is «Kv83nWq5TzHd72mXa9»
 Here is the API key: «Kv83nWq5TzHd72mXa9»
+API_KEY_OPENAI=«Kv83nWq5TzHd72mXa9»
+WALLET_KEY = '«0x9f3c77e21b04d5a68c9f3c77e21b04d5a68c1e7b»'
+DB_PASSWORD_READONLY=«Summer24!»
+The password for the admin user is «Summer24!»
+the token (expires in 30 days): «Kv83nWq5TzHd72mXa9»
+try this key: «Kv83nWq5TzHd72mXa9»
+Use «Summer24!» as the root password
+| SMTP_PASSWORD | «Summer24!» | rotate monthly |
+page.getByLabel("Password").fill("«Summer24!»")
+Kennwort: «schwertfisch»
+пароль от базы: «Summer24!»
+密码是«Kv83nWq5Tz»
+git clone https://«Kv83nWq5TzHd72mXa9»@a.test/shop.git
 https://hooks.slack.com/«services/T0KV83NWQ/B0HD72MXA/Kv83nWq5TzHd72mXa9»
 https://discord.com/«api/webhooks/4820193756/Kv83nWq5TzHd72mXa9Kv83nWq5TzHd72mXa9»
 """.strip().split("\n")
 OTHER_TEXTS += [
     "- name: DB_PASSWORD\n  value: «swordfish»",
     'secret_key_base:\n    "«Kv83nWq5TzHd72mXa9»"',
+    "Password:\n«Summer24!»",
+    "The API key is:\n\n```\n«Kv83nWq5TzHd72mXa9»\n```",
+    "| User | Password | Id |\n|---|---|---|\n| ann24x | «Summer24!» | 1 |\n| bob | `«Kv83nWq5Tz»` | Hd72mXa9Kv83 |",
     "password: «swordfish»\r\nport: 1\r\n",
 ]
 
@@ -240,5 +257,16 @@ Password: required
 Reset your password: click the link.
 A row is identified by 'name'.
 The file starts with -----BEGIN PRIVATE KEY----- and goes on for some thirty lines of text.
+MAX_TOKEN=4096 PASS=120 FAIL=3
+form.errors.password = 'Must have 8 characters or more'
+The design token blue-500 is too dark.
+Derive the private key with secp256k1, and sign in with a password through Web3Auth.
+ssh -i deploy-key root@203.0.113.7
+The token is refreshed since 9f3c77e21b04d5a68c9f3c77e21b04d5a68c1e7b.
+token_id: Kv83nWq5TzHd72mXa9
+{"token": null, "etag": "Kv83nWq5TzHd72mXa9"}
+The key is missing. Request Kv83nWq5TzHd72mXa9 failed.
+The author of the keyboard is Kv83nWq5TzHd72mXa9
+git clone https://annsmith1984@a.test/shop.git
 task-0f3a9c71e5b24d68a0f3a9c71e5b24d68
 """.strip().split("\n")

@@ -1,11 +1,10 @@
+import random
 import re
-import runpy
-import shutil
 import string
 import subprocess
 import sys
+import zlib
 from base64 import urlsafe_b64encode
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -15,7 +14,7 @@ from hypothesis import strategies as st
 from secret_cases import COMMANDS, HEX, LOOK_ALIKES, OTHER_TEXTS, TOKENS, made_up
 from tree_sitter import Language, Parser
 
-from transcript_tools.secrets import masking
+from transcript_tools.secrets import masking, patterns
 
 AWS, GITHUB = TOKENS[0][1], TOKENS[4][1]
 KEY_LINES = [made_up(64, seed=seed) for seed in range(3)]
@@ -186,24 +185,39 @@ def test_masking_twice_changes_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "near_match", ["password=", 'token="', "mysql ", "sshpass -p ", "://a:", f"eyJ{AWS}-", BEGIN + " a", "\x1b]"]
+    "near_match",
+    [
+        "password=",
+        'token="',
+        "key ",
+        "pw|",
+        "secret-",
+        "token: a1\n",
+        "mysql ",
+        "sshpass -p ",
+        "://a:",
+        f"eyJ{AWS}-",
+        BEGIN + " a",
+        "\x1b]",
+    ],
 )
 def test_a_secret_is_found_behind_a_long_line_of_near_matches(near_match):
     """A search that is quadratic would not end."""
     assert mask(near_match * 10_000 + f" {GITHUB}").endswith(" REDACTED_github_token")
 
 
-def test_the_version_follows_the_code_and_needs_no_polars(tmp_path):
-    folder = tmp_path / "facts"
-    shutil.copytree(Path(masking.__file__).parent, folder)
+def test_the_version_is_raised_when_the_results_change():
+    """If this fails, stored text was masked by other rules than new text is. Raise VERSION, and note both anew."""
+    cases = [written(case) for case in COMMANDS + OTHER_TEXTS + LOOK_ALIKES] + [token for _, token in TOKENS]
+    words, dice = sorted({word for case in cases for word in re.findall(r"\w+|\W+", case)}), random.Random(1)
+    cases += [
+        re.sub(r"\w+|\W+", lambda word: dice.choice([*[word[0]] * 5, dice.choice(words)]), case) for case in cases * 9
+    ]
+    texts = pl.DataFrame({"text": cases}).with_row_index()
+    results = masking.mask(texts["text"]).to_list(), masking.find(texts).rows(), patterns.SHAPE_SEARCHES
+    assert (patterns.VERSION, zlib.crc32(ascii(results).encode())) == ("2", 3463112051)
 
-    def version():
-        return runpy.run_path(str(folder / "patterns.py"))["VERSION"]
 
-    versions = [version()]
-    for name in ("masking.py", "patterns.py", "values.py"):
-        (folder / name).write_bytes((folder / name).read_bytes() + b"\n")
-        versions.append(version())
-    assert (versions[0], len(set(versions))) == (masking.VERSION, 4)
+def test_the_version_needs_no_polars():
     code = "import sys, transcript_tools.secrets.patterns; print('polars' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -41,14 +41,16 @@ def to_frames(facts: Facts) -> dict[str, pl.DataFrame]:
 
 def masked(frame: pl.DataFrame, fields: dict[str, Field]) -> pl.DataFrame:
     """`frame` with its free text masked and cut. A column `X_cut` learns whether `X` was cut."""
-    columns = []
-    for name, field in fields.items():
-        if field.chars and frame[name].count():
-            texts = masking.mask(frame[name])
-            columns.append(texts.str.head(field.chars))
-            if f"{name}_cut" in fields:
-                columns.append((texts.str.len_chars() > field.chars).alias(f"{name}_cut"))
-    return frame.with_columns(columns) if columns else frame
+    limits = {name: field.chars for name, field in fields.items() if field.chars and frame[name].count()}
+    if not limits:
+        return frame
+    columns, together = [], masking.mask(pl.concat([frame[name] for name in limits]))
+    for number, (name, chars) in enumerate(limits.items()):
+        texts = together.slice(number * frame.height, frame.height).alias(name)
+        columns.append(texts.str.head(chars))
+        if f"{name}_cut" in fields:
+            columns.append((texts.str.len_chars() > chars).alias(f"{name}_cut"))
+    return frame.with_columns(columns)
 
 
 def _notes(facts: Facts) -> pl.DataFrame:

@@ -1,123 +1,185 @@
-"""Finds the values of variables, fields, options and headers whose name says that they are secret."""
+"""Finds secrets by two signs together: a word nearby that names one, and a value that looks like one.
+
+The weaker the word, and the looser its link to the value, the more the value itself has to look like a secret.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from string import ascii_letters, digits
+from typing import NamedTuple
 
-from transcript_tools.secrets import patterns
 from transcript_tools.secrets.literals import Literal, literal_at, word_at
+from transcript_tools.secrets.patterns import ENGLISH, FOREIGN, QUOTE, SIGN
 from transcript_tools.secrets.spans import Span, if_secret
-from transcript_tools.secrets.values import MASK, Need, login_password
+from transcript_tools.secrets.values import MASK, Need
 
-_NAMED, _HEADER, _COOKIES = map(re.compile, (patterns.NAMED, patterns.HEADER, patterns.COOKIES))
-_COOKIE = re.compile(r"=([A-Za-z0-9_.%+/=:~-]+)")
-_NAME_CHARS = ascii_letters + digits + "_-"
-# How far to look back for a name. A longer word is not searched again for further names, which would be quadratic.
-_NEAR = 64
+_WORD = re.compile(rf"(?:(?P<foreign>{FOREIGN})|(?:{ENGLISH})s?(?![a-z]|(?<=[A-Z]{{2}})[A-Z]))[A-Za-z0-9_-]*")
+_LONG_WORD = re.compile(r"""[^\s"'`;&|,]{200,}""")
+_NEAR_CHARS, _NEAR_WORDS = 120, 10
 
-_END = patterns.ENDING + "$"
-# People choose passwords, so any word can be one. Keys and tokens are made by machines.
+# What a name says. People choose passwords, so any word can be one. Keys and tokens are made by machines.
 _PASSWORD = re.compile(
-    r"(?i:pass(?:word|wd|phrase|code)|(?:db|sql|smtp|mail|ftp|ssh|admin|root|user|redis|store|key|require)[_-]?"
-    rf"(?:pass|pwd?)|(?:client|app|api|jwt|session|webhook)[_-]?secret){_END}|_(?:PASS|PWD?){_END}|^Pwd$"
+    r"(?i:pass(?:word|wd|phrase|code|wort)|(?:db|sql|smtp|mail|ftp|ssh|admin|root|user|redis|store|key|require)[_-]?"
+    r"(?:pass|pw)|(?:client|app|api|jwt|session|webhook)[_-]?secret|^pw$)|_(?:PASS|PW)|^Pwd$"
 )
-_KEY = re.compile(
-    r"(?i:secret|^pass|(?:access|auth|api)[_-]?token|(?:api|access|secret|private|priv|auth|signing|encryption|master"
-    rf"|licen[cs]e|account|service|role|client|app|subscription|shared)[_-]?key){_END}"
-)
-# These also name a parser's token, a pass over data or a directory, but seldom in upper case.
-_AMBIGUOUS = re.compile(rf"(?:(?i:token|[_-]pass|(?:^|[_-])pwd?)|[a-z](?:Pass|Pwd)){_END}")
-_PERHAPS = re.compile(r"(?:[A-Z]_KEY|^[Xx]-.*-[Kk]ey|(?i:auth|creds|credentials?))(?:[_.-]\w+)?$")
+_KEY = r"(?:api|access|private|priv|auth|signing|encryption|master|licen[cs]e|account|service|role|client|app|shared)"
+_TOKEN = re.compile(rf"(?i)(?:secret|pass|pwd?|psk|token|bearer|authorization|{_KEY}[ _-]?key)(?!s)")
+_KIND = re.compile(r"(?i)(?P<aws_secret>secret_?access)|(?P<bearer_token>^bearer$|authorization$)|(?P<cookie>cookie$)")
 _NO_SECRET = re.compile(
-    rf"{MASK}|(?i:(?:public|publishable|page|pagination|continuation|next|idempotency|cache)[_-]?(?:key|token))"
+    rf"{MASK}|^PASS:|PWD=/|^(?i:pass) "  # A test's result, the working directory and a verb.
+    r"|(?i:(?:pub|public|publishable|page|pagination|continuation|next|idempotency|cache)[ _-]?(?:key|token))"
+    r"|(?:_ID|Id|_id|(?i:hash|encrypted))\b|(?i:enclave)"
 )
-_OTHER_USE = re.compile(r"(?i:pass)\s|PASS:|PWD=/")  # A verb, a test's result and the working directory.
+_ENDS_WITH_THE_WORD = re.compile(
+    r"(?i)(?:pass|word|wd|phrase|code|wort|pw|psk|secret|token|key|bearer|auth|credentials?)"
+    r"(?:[_.-]?(?:[0-9]|base|value|data|confirm|confirmation|old|new|prod|production|staging|live|dev|test))?$"
+)
 
-_SETS_WITHOUT_SIGN = re.compile(r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\blogin \S+) $")
-_LABEL = re.compile(r"Password$|(?i:(?:password|passphrase|secret) |.* (?:password|passphrase|secret))")
+# What sets a name to the value that follows.
+_TYPE = r": ?(?:str|string|String|&str|SecretStr|Optional\[str\])| string"
+_SETS = re.compile(
+    rf"{QUOTE}?,?\s+{QUOTE}?value{QUOTE}? ?[:=] ?"  # key="Password" value="…"
+    rf"|(?:{QUOTE}\]?|\*\*|`|{_TYPE})?[ \t]*{SIGN}(?:\*\* )?(?:%20|[ \t]*)|>| |%20"
+)
+_SETS_WITHOUT_SIGN = re.compile(r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\blogin \S+|(?i: with|encrypted)) $")
+_LABEL = re.compile(r"[A-Z][a-z]+ [a-z]|Password$|(?i:.*\b(?:password|passphrase|secret|is|be|too|must) |.* pass)")
 _LINE_END = re.compile(r"[ \t]*(?:$|[\r\n]|\\n|#)")
 _ENCODED_END = re.compile(r"%26|%22|%20|%2C")
 
+# What may lie between a name and a value near it, and what that value may be like.
+# A line that announces a value reaches it past empty lines, a fence or a line number.
+_REACH = re.compile(r"(?:(?:.*(?:[:=：>|]-?|\*\*| is) ?)?\r?\n(?:\s|```[a-z]*|[0-9]+[→\t])*)?.*")
+_CANDIDATE = re.compile(r"(?<![%@])[A-Za-z0-9][A-Za-z0-9_.+/@#%!*^~$-]*")
+_OTHER_SUBJECT = re.compile(
+    r"""^[/+@%]|^\.\w+\(|[.!?]\s|[;&{}]|://|(?:[:=].*[\w"'] ?|, ?"\w+")(?<!value)(?<!value")[:=]"""
+    r"|(?i:(?<![a-z])(?:o?id|hash|sha\d*|commit|digest|name|file|path|url|address|fingerprint)\W*$)"
+)
+_NEXT_TO = re.compile(r"""(?: (?:is now|is|was|to):? |: [|>]-?\s+)["'`]?|(?:["'],|\(|:| =| )\s*["']""")
+_POINTS_AT = re.compile(r"""(?i)(?:^|[:=：>|—–是は]| -|\b(?:is|was|to|now|basic|token|bot|apikey))\W*$|["'`]$""")
+_NO_VALUE = re.compile(r"^(?:toolu|msg|req|call)_|\.\.|[:=][^=]|^[a-z-]{3,}[./][a-z-]{2}|^[0-9a-f]{7,15}$")
+_COMMIT_OR_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}-[0-9a-f-]{27}")
+_CHOSEN = re.compile(r"[^\s./]*[0-9!@#$%^&*][^\s./]*(?<![a-z]{3})|\w*[!@#$%^&*]\w*")  # `Summer24!`, but not `Web3Auth`.
+_BEFORE = re.compile(r"""([^\s"'`;]+)["'`]? (?:as|is) (?:the|my|our|your) (?:[A-Za-z]+ ){0,2}$""")
+_TABLE = re.compile(r"[^|\n]{0,12}\|.*\n\|[ :]*--(?:.*\n\|)*.*")
+_COOKIES = re.compile(rf"""{QUOTE}?: ?{QUOTE}?([A-Za-z0-9_.-]+=[^\r\n"'`\\]+)""")
+_COOKIE = re.compile(r"=([A-Za-z0-9_.%+/=:~-]+)")
 
-def find(text: str) -> Iterator[Span]:
-    yield from _in_headers(text)
+
+class _Name(NamedTuple):
+    """A whole name with a naming word in it, such as `DB_PASSWORD_READONLY`."""
+
+    text: str
+    before: str
+    end: int
+    need: Need  # The least that it asks of a value.
+    kind: str
+
+
+def find(text: str, leads: list[tuple[int, int]]) -> Iterator[Span]:
+    """The secrets that are named by a word in or beside the stretches `leads`, which are in order."""
     at = 0
-    while lead := _NAMED.search(text, at):
-        at = lead.end("name")
-        name = _name_before(text, at)
-        start = at - len(name)
-        if _NO_SECRET.search(name) or _OTHER_USE.match(text, start):
-            continue
-        before = text[max(start - _NEAR, 0) : start]
-        if before.endswith("${") and lead["sign"]:  # Of `${TOKEN:…}`, only a default is a value.
-            literal, need = word_at(text, lead.end()), Need.ANY if lead["sign"] in (":-", ":=") else None
-        else:
-            literal = literal_at(text, lead.end())
-            if "%3" in lead[0] and (end := _ENCODED_END.search(text, literal.start, literal.end)):
-                literal = literal._replace(end=end.start())
-            need = _need_of_link(text, lead, name, before, literal)
-        kind = "aws_secret" if re.search("(?i)secret_?access_?key", name) else "password"
-        for span in if_secret(text, literal, kind, need and _need_of_name(name, before, need)):
-            yield span
-            at = span.end
-        if not literal.quoted and literal.end - literal.start > _NEAR:
-            at = literal.end
+    for start, end in leads:
+        while (word := _WORD.search(text, max(at, start - 8), end + 80)) and word.start() < end:
+            at = word.end()
+            if not (name := _name_around(text, word)):
+                continue
+            if spans := list(_set_to(text, name)) if word["foreign"] or _ENDS_WITH_THE_WORD.search(name.text) else []:
+                at = spans[0].end
+            yield from spans or _near(text, name)
+            if long_word := _LONG_WORD.match(text, at):  # To look for further names in it would be quadratic.
+                at = long_word.end()
 
 
-def _name_before(text: str, end: int) -> str:
-    before = text[max(end - _NEAR, 0) : end]
-    return before[len(before.rstrip(_NAME_CHARS)) :]
+def _name_around(text: str, word: re.Match[str]) -> _Name | None:
+    head = text[max(word.start() - _NEAR_CHARS, 0) : word.start() + word[0].startswith(" ")]
+    before = head.rstrip(ascii_letters + digits + "_-")
+    name = head[len(before) :] + word[0].lstrip()
+    phrase = before[-16:].rpartition(" ")[0] + " key" if name.lower() == "key" else name  # `API key`
+    if len(name) > 64 or _NO_SECRET.search(phrase + text[word.end() : word.end() + 2]):
+        return None
+    is_password = word["foreign"] or _PASSWORD.search(name)
+    need = Need.ANY if is_password else Need.MIXED if _TOKEN.search(phrase) else Need.RANDOM
+    kind = _KIND.search(name)
+    return _Name(name, before, word.end(), need, str(kind.lastgroup) if kind else "password")
 
 
-def _need_of_link(text: str, lead: re.Match[str], name: str, before: str, literal: Literal) -> Need | None:
+def _set_to(text: str, name: _Name) -> Iterator[Span]:
+    """The value of a variable, field or option, where even a plain word can be the secret."""
+    if not (link := _SETS.match(text, name.end)) or (name.need is Need.RANDOM and "%" not in link[0]):
+        return
+    if name.before.endswith("${"):  # Of `${TOKEN:…}`, only a default is a value.
+        yield from if_secret(text, word_at(text, link.end()), name.kind, Need.ANY if link[0] in (":-", ":=") else None)
+        return
+    literal = literal_at(text, link.end())
+    if "%" in link[0] and (end := _ENCODED_END.search(text, literal.start, literal.end)):
+        literal = literal._replace(end=end.start())
+    need = _need_of_link(text, name, link[0], literal)
+    if need and name.need is Need.MIXED:
+        # In lower case such a word also names a parser's token or a directory. A number is a limit or a count.
+        is_clear = name.text.isupper() or re.search(r"(?i)secret|key|^pass|(?:access|auth|api)[_-]?token", name.text)
+        is_count = re.match(r"(?i).*(?:token|pass)\W+[0-9_.]{1,9}k?$", name.text + text[name.end : literal.end])
+        need = need if is_clear and need is Need.ANY and not is_count else Need.MIXED
+    yield from if_secret(text, literal, name.kind, name.need if name.need is Need.RANDOM else need)
+
+
+def _need_of_link(text: str, name: _Name, link: str, literal: Literal) -> Need | None:
     """What the value must be like if the name is a password's. None if it is not the name's value at all."""
-    after = text[literal.end : literal.end + 2]
-    if lead["element"]:
+    after, is_upper = text[literal.end : literal.end + 2], name.text.isupper()
+    is_option = name.text.startswith("-") and not name.text.startswith(("--no-", "--ask-"))
+    if link == ">":
         return Need.ANY if after == "</" else None
-    if lead["below"] or lead["argument"]:
-        is_yaml_block = "|" in lead[0] or ">" in lead[0]
-        return Need.MIXED if literal.quoted or is_yaml_block else None
-    if lead["words"]:
-        is_option = name.startswith("-") and lead["words"] == " " and not name.startswith(("--no-", "--ask-"))
-        if literal.quoted and (is_option or before.lower().endswith((" with ", "encrypted "))):  # The latter is SQL.
-            return Need.ANY
-        return Need.NO_NAME if is_option or _SETS_WITHOUT_SIGN.search(before) else Need.MIXED
+    if link in (" ", "%20"):
+        if is_option or _SETS_WITHOUT_SIGN.search(name.before):
+            return Need.ANY if literal.quoted else Need.NO_NAME
+        return Need.MIXED if name.kind == "bearer_token" else None
     if literal.quoted:
-        is_comparison = "==" in lead[0] or "!=" in lead[0]
-        is_label = not name.isupper() and _LABEL.match(text[literal.start : literal.end])
-        return Need.MIXED if is_comparison or is_label else Need.ANY
-    if lead["sign"] == "= ":  # To a shell the value is empty, and a command follows.
-        return Need.RANDOM if name.isupper() else Need.MIXED
-    if lead["sign"] == "=" and not after.startswith((",", ")")):
-        is_setting = name.isupper() or name.startswith("-") or before.endswith((";", "?", "&", "export ", "-e "))
+        is_label = not is_upper and _LABEL.match(text[literal.start : literal.end])
+        return Need.MIXED if is_label or "==" in link or "!=" in link else Need.ANY
+    if link == "= ":  # To a shell the value is empty, and a command follows.
+        return Need.RANDOM if is_upper else Need.MIXED
+    if link == "=" and not after.startswith((",", ")")):
+        is_setting = is_upper or is_option or name.before.endswith((";", "?", "&", "export ", "-e "))
         return Need.ANY if is_setting else Need.NO_NAME
-    return Need.NO_NAME if _LINE_END.match(text, literal.end) and not before.endswith(".") else Need.MIXED
+    return Need.NO_NAME if _LINE_END.match(text, literal.end) and not name.before.endswith(".") else Need.MIXED
 
 
-def _need_of_name(name: str, before: str, need: Need) -> Need | None:
-    """The `need` of a link, raised for a name that is not clearly a password's."""
-    if name.lower() == "key" and before.endswith(" "):  # `API key`
-        name = _name_before(before, len(before) - 1) + name
-    if _PASSWORD.search(name):
-        return need
-    if _KEY.search(name):
-        return need if need is Need.ANY else Need.MIXED
-    if _AMBIGUOUS.search(name):
-        return need if need is Need.ANY and name.isupper() else Need.MIXED
-    if _PERHAPS.search(name) or (name in ("key", "sig") and before.endswith(("?", "&"))):
-        return Need.RANDOM
-    return None
-
-
-def _in_headers(text: str) -> Iterator[Span]:
-    """`Authorization` and `Cookie`."""
-    at = 0
-    while lead := _HEADER.search(text, at):
-        literal = word_at(text, lead.end())
-        value = text[literal.start : literal.end]
-        is_token = login_password(value) or (len(value) >= 20 and value.isalnum())
-        yield from if_secret(text, literal, "bearer_token", Need.ANY if is_token else Need.MIXED)
-        at = literal.end if len(value) > _NEAR else lead.end()
-    for header in _COOKIES.finditer(text):
-        for cookie in _COOKIE.finditer(text, *header.span(1)):
+def _near(text: str, name: _Name) -> Iterator[Span]:
+    """A value before the name, in the column below it, or within a few words after it, perhaps on the next line."""
+    if name.kind == "cookie":
+        header = _COOKIES.match(text, name.end)
+        for cookie in _COOKIE.finditer(text, *header.span(1)) if header else ():
             yield from if_secret(text, Literal(*cookie.span(1)), "cookie", Need.RANDOM)
+        return
+    for literal, gap in _candidates(text, name):
+        yield from if_secret(text, literal, name.kind, _need_of_gap(name, gap, text[literal.start : literal.end]))
+
+
+def _need_of_gap(name: _Name, gap: str, value: str) -> Need | None:
+    """What a value must be like, given the text between its name and it."""
+    is_pointed_at, is_weak = _POINTS_AT.search(gap), name.need is Need.RANDOM
+    is_prose = name.need is Need.MIXED and name.text.isalpha() and name.text[1:].islower()  # "design token gray-900"
+    if not is_weak and ".." not in value and (_NEXT_TO.fullmatch(gap) or (not gap.strip(" \t") and not is_prose)):
+        return Need.MIXED
+    if _NO_VALUE.search(value) or (is_weak and not is_pointed_at):
+        return None
+    if _COMMIT_OR_ID.fullmatch(value) and (not is_pointed_at or "\n" in gap[:2] or name.text.lower() == "key"):
+        return None
+    is_chosen = name.kind == "bearer_token" or (name.need is Need.ANY and _CHOSEN.fullmatch(value))
+    return Need.MIXED if is_pointed_at and is_chosen else Need.RANDOM
+
+
+def _candidates(text: str, name: _Name) -> Iterator[tuple[Literal, str]]:
+    """Each word near `name`, and the text between them."""
+    if (" as " in name.before[-32:] or " is " in name.before[-32:]) and (value := _BEFORE.search(name.before)):
+        yield word_at(text, name.end - len(name.text) - len(name.before) + value.start(1)), ": "
+    if "|" in name.before[-12:] and (table := _TABLE.match(text, name.end)):
+        column = text.count("|", text.rfind("\n", 0, name.end) + 1, name.end)
+        for cell in re.compile(rf"\n(?:[^|\n]*\|){{{column}}}[ `]*").finditer(text, name.end, table.end()):
+            yield word_at(text, cell.end()), ": "
+    reach = _REACH.match(text, name.end, name.end + _NEAR_CHARS)
+    for word in islice(_CANDIDATE.finditer(text, name.end, reach.end() if reach else 0), _NEAR_WORDS):
+        if len(word[0]) >= (16 if word[0].isalpha() else 6):
+            if _OTHER_SUBJECT.search(gap := text[name.end : word.start()]):
+                return
+            yield literal_at(text, word.start() - (gap.endswith(("'", '"')) and gap[-2:-1] != "\\")), gap

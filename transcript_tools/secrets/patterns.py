@@ -1,18 +1,12 @@
-"""What gives a secret away: its own shape, or its lead, which is the text just before it.
+"""What gives a secret away: its own shape, a word nearby that names it, or its place in an address or a command.
 
 Python's `re` and Polars share these patterns, so none looks ahead or behind. Polars passes over gigabytes a second
 only while a search starts with one of at most 64 literal texts, best of four characters or more. Beyond that it is five
 times as slow. Hence the several searches, and no word that starts one is matched in every mixture of cases.
 """
 
-from pathlib import Path
-
-from xxhash import xxh3_64_hexdigest
-
-_FOLDER = Path(__file__).parent
-_SOURCES = sorted(_FOLDER.glob("*.py"))
-# Changes whenever `mask` or `find` may give another result, since it is a digest of all their code.
-VERSION = xxh3_64_hexdigest(b"".join(path.read_bytes().replace(b"\r", b"") for path in _SOURCES))
+# Raise it when `mask` or `find` gives another result, as a test will ask. Every database is then masked and read again.
+VERSION = "2"
 
 # Colours and cursor moves, titles and links, character sets, and short codes. No escape is left to start a new one.
 ESCAPE = r"\x1b(?:\[[0-9:;<=>?]*[ -/]*[@-~]|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>\\])?"
@@ -77,36 +71,21 @@ SHAPE_SEARCHES = (
     SHAPES["jwt"],
 )
 
-# A name that ends in one of these words, what links it to its value, and the value: `"dbPassword": "…"`.
-_PASSWORD = _cased("pass") + "(?i:word|wd|phrase|code)?|_pw|_PW|" + _cased("pwd secret")
-_OTHER = _cased("token key auth creds") + "|" + _cased("credential") + "[sS]?|&sig"
-ENDING = "(?:[_.-]?(?:[0-9]|(?i:base|value|data|confirm|confirmation|old|new|prod|production|staging|live|dev|test)))?"
-_NAME = f"(?:{_PASSWORD}|{_OTHER}){ENDING}"
-_QUOTE = r"""(?:\\*["']|&quot;|%22)"""
-_SIGN = r"(?:=>|[:?!]=|={1,3}|:-?|%3[ADad]|%253[ADad]|\\u003[Dd]|&#61;|：)"
-_TYPE = r"(?:: ?(?:str|string|String|&str|SecretStr|Optional\[str\])| string)"
-_NEXT_LINE = r"\r?\n[ \t0-9→]*"
-_LINKS = {
-    "field": rf"{_QUOTE}?,?(?: |{_NEXT_LINE}){_QUOTE}?value{_QUOTE}? ?[:=] ?",  # key="Password" value="…"
-    "below": rf"(?::(?: [|>]-?)?| =){_NEXT_LINE}",
-    "sign": rf"(?:{_QUOTE}\]?|\*\*|`|{_TYPE})?[ \t]*{_SIGN}(?:\*\* )?(?:%20|[ \t]*)",
-    "element": ">",
-    "argument": rf"{_QUOTE}, ?|\(",  # getenv("PASSWORD", "…")
-}
-_WORDS = r"(?: (?:is now|is|was|to):?)?[ \t]+"
-NAMED = f"(?P<name>{_NAME})(?:{'|'.join(f'(?P<{name}>{link})' for name, link in _LINKS.items())}|(?P<words>{_WORDS}))"
+# The words that name a secret, some without the first letter, whose case varies.
+_WHOLE_WORDS = _cased("pwd psk secret token key creds credential bearer") + "|ookie|[_ ]pw|_PW|pw:|PW:|&sig"
+ENGLISH = f"{_cased('pass')}(?i:word|wd|phrase|code|wort)?|{_cased('auth')}(?i:orization)?|{_WHOLE_WORDS}"
+FOREIGN = (
+    "[Mm]ot de passe|ennwort|achtwoord|ontraseña|[Ss]enha|SENHA|ösenord|assord|dgangskode|alasana|asło|[Hh]eslo|elszó"
+    "|[Şş]ifre|ật khẩu|ароль|окен|[Кк]люч|[Cc]lave|[Cc]have|密码|密碼|密钥|令牌|パスワード|トークン|비밀번호|토큰"
+)
+QUOTE = r"""(?:\\*["']|&quot;|%22)"""
+SIGN = r"(?:=>|[:?!]=|={1,3}|:-?|%3[ADad]|%253[ADad]|\\u003[Dd]|&#61;|：)"
 
-_SCHEME = _cased("bearer basic token apikey bot") + "(?: +|%20)"
-HEADER = rf"""{_cased("authorization")}(?:{_QUOTE}\]?)? ?[:=] ?{_QUOTE}?(?:{_SCHEME})?|[Bb]earer(?: +|%20)"""
-COOKIES = rf"""[Cc]ookie{_QUOTE}?: ?{_QUOTE}?([A-Za-z0-9_.-]+=[^\r\n"'`\\]+)"""
-
-# The password runs to the last `@` before the path or, if it holds a slash, to the first.
-URL = r"""://[^\s:/"'`<>]{0,128}:([^\s/"'`]{1,256}|[^\s@"'`]{1,256})@[\w\[${%<]"""
+URL_USER = r"://([A-Za-z0-9_.-]{12,256})(?::[a-z-]*)?@"  # A token in place of the user's name.
 ENCODED_URL = r"%3A%2F%2F[A-Za-z0-9_.-]*%3A((?:[A-Za-z0-9_.~!*-]|%2[0-9A-E]|%40)+)%40"
 AFTER_DSN = r"@(?:tcp|unix)\("  # Go writes MySQL's addresses without a scheme.
-
 SQL = r"(?:IDENTIFIED|identified) (?i:(?:with [a-z0-9_]+ )?by) "
-LOGIN = r"""[Aa]uth ?=? ?\(["'][^\s"'(]+["'], ?"""  # auth=("name", "…")
+LOGIN = r"""uth(?:=| = )?\(["'][^\s"'(]+["'], ?"""  # auth=("name", "…")
 READS_PIPE = "sudo -k?S|chpasswd|--password-stdin|--with-token"
 _USER = r"""["']?[^\s:"']*:"""
 # Programs, and the option after which each takes a password. An option such as `--password` is a name, as above.
@@ -132,14 +111,24 @@ OPTIONS = {
 }
 
 # The rest of a line, and of those that a backslash joins to it.
-REST_OF_LINE = r"(?:.|\\\r?\n)*"
-_COMMAND = "|".join(rf"(?:{name})(?:\.exe)? (?:{REST_OF_LINE}\s)?{option}" for name, option in OPTIONS.items())
-_MARK = r"""[^\s"'(\[]"""
-_DIGITS = rf"""[bruN@$]?\\*["']?(?:{_MARK}*[0-9]{_MARK}{{2}}|{_MARK}{{3,}}[0-9]|[A-Za-z_-]{{16}})"""
+_REST_OF_LINE = r"(?:.|\\\r?\n)*"
+_COMMAND = "|".join(rf"(?:{name})(?:\.exe)? (?:{_REST_OF_LINE}\s)?{option}" for name, option in OPTIONS.items())
 
-# A sieve matches wherever a lead may have a secret behind it. One that looks real has digits, or is long.
-_LINK = f"(?:{'|'.join(_LINKS.values())})"
-NAME_SIEVE_FOR_ROWS = rf"(?:{_NAME}(?:{_LINK}|{_WORDS})|{HEADER}){_DIGITS}|{COOKIES}"
-NAME_SIEVE = rf"{NAME_SIEVE_FOR_ROWS}|(?:{_NAME}{_LINK}|(?:{_PASSWORD}){ENDING}{_WORDS}|{_NAME} [\x22']|{HEADER})\S"
-COMMAND_SIEVE = rf"""{_COMMAND}|{SQL}["']|{LOGIN}|{READS_PIPE}"""
-ADDRESS_SIEVE = rf"://[^\s:/]*:\S+@|{ENCODED_URL}|{AFTER_DSN}"
+# A sieve matches wherever there may be a secret, so that Python looks at few lines. A limit such as `.{0,80}` would
+# make it thirty times as slow.
+_NEAR = r"s?(?:[^a-z\n][^\n;{]*?)??(?:\n[^A-Za-z]*?(?:value.{1,3}|[a-z]*\n)?[A-Za-z0-9_-]*?)??"
+_JUMBLE = (
+    "[0-9A-Fa-f]{12}|[0-9](?:[a-z]+[g-z][a-z]*|[g-z][a-z]+|[A-Z]{2,3})[0-9]|[a-z][A-Z]+[0-9]+[A-Za-z]"
+    "|[A-Z][0-9]+[a-z]{2}|[0-9][a-z]*[A-Z]+[a-z]{1,2}[A-Z0-9]|[0-9][a-z]+[A-Z]+[A-Z0-9]|[0-9][A-Z]+[0-9]+[A-Z]+[0-9]"
+    "|(?:[A-Z]{2}[a-z]{1,2}[A-Z0-9]+|[a-z][A-Z]{2,}[a-z]|[a-z][A-Z][a-z][A-Z]+)[a-z]?[A-Z0-9]"
+)
+_NEAR_A_JUMBLE = rf"{_NEAR}(?:{_JUMBLE}|\|[ :]*--)"
+_NAME_END = rf"(?:[_.-]?[0-9]|[_.-][A-Za-z]+)?(?:{QUOTE}\]?|[*`]+| string)?"
+_SET = rf"""{_NAME_END}(?:[ \t]*{SIGN}|>| ["']|,?\s+"?value|(?: is| to| was| now)*[ \t(,]+[!-~]*[0-9])"""
+_RARE = f"{FOREIGN}|assw|ASSW|assphrase|repass|eypass|_PASS|[_ ]pw[ :=]|_PW|(?:as|is) the (?:token|secret|key)"
+NAME_SIEVES = (f"(?:{ENGLISH})(?:{_SET}|{_NEAR_A_JUMBLE})", _RARE)
+NAME_SIEVES_FOR_ROWS = (f"(?:{ENGLISH})(?:{_NEAR_A_JUMBLE})", FOREIGN)  # Only what a machine made up is reported.
+PLACE_SIEVES = (
+    rf"(?:://[^\s:/]*:\S+@|{URL_USER}|{ENCODED_URL}|{AFTER_DSN}).*",
+    rf"""(?:{_COMMAND}|{SQL}["']|{LOGIN}|{READS_PIPE}){_REST_OF_LINE}""",
+)

@@ -8,36 +8,33 @@ from transcript_tools.secrets.literals import Literal, literal_at
 from transcript_tools.secrets.spans import Span, if_secret
 from transcript_tools.secrets.values import Need
 
-_BEFORE_DSN = r"""\w:([^\s:"'`]+)$"""
-_BEFORE_PIPE = r"""echo (?:-n )?["']?(?:\w+:)?([^\s"'`|<>\\]+)["']? ?\|[^|;&\n]*$"""
+# The password runs to the last `@` before the path or, if it holds a slash, to the first. A port is none.
+_URL = r"""://[^\s:/"'`<>]{0,128}:(?![0-9]{2,5}[/?#,])([^\s/"'`]{1,256}|[^\s@"'`]{1,256})@[\w\[${%<]"""
+_DSN = rf"""\w:([^\s:"'`]{{1,200}}){patterns.AFTER_DSN}"""
+_PIPE = rf"""echo (?:-n )?["']?(?:\w+:)?([^\s"'`|<>\\]+)["']? ?\|[^|;&\n]{{0,200}}(?:{patterns.READS_PIPE})"""
 _PROGRAMS = "|".join(f"({programs})" for programs in patterns.OPTIONS)
 _OPTIONS = [rf"\s{option}" for option in patterns.OPTIONS.values()]
 _ARGUMENTS = re.compile(r"""(?:[^\n;|&`"'\\]++|\\\r?\n|"[^"\n]{0,2000}+"|'[^'\n]{0,2000}+'|[\\"']){0,200}""")
 _OPTION_OF_FIND = re.compile(r" -p(?:rint0?|rune|erm|ath)(?!\S)")  # `find /var/lib/mysql -print`
 
 
-def in_addresses(text: str) -> Iterator[Span]:
-    for pattern in (patterns.URL, patterns.ENCODED_URL):
-        for url in re.finditer(pattern, text):
-            is_port = re.match(r"[0-9]{2,5}[/?#,]", url[1])
-            yield from if_secret(text, Literal(*url.span(1)), "url_password", None if is_port else Need.ANY)
-    yield from _known_by_what_follows(text, _BEFORE_DSN, patterns.AFTER_DSN, "url_password")
+def find(text: str, leads: list[tuple[int, int]]) -> Iterator[Span]:
+    """The secrets in the lines that end with the stretches `leads`."""
+    for start, end in leads:
+        start = text.rfind("\n", 0, start) + 1
+        yield from (span._replace(start=start + span.start, end=start + span.end) for span in _in_line(text[start:end]))
 
 
-def in_commands(text: str) -> Iterator[Span]:
-    """Passwords that well-known programs take in a short option or from a pipe, and those in SQL and in a login."""
+def _in_line(text: str) -> Iterator[Span]:
+    for pattern in (_URL, patterns.ENCODED_URL, patterns.URL_USER, _DSN, _PIPE):
+        kind = "password" if pattern == _PIPE else "url_password"
+        need = Need.RANDOM if pattern == patterns.URL_USER else Need.ANY
+        for match in re.finditer(pattern, text):
+            yield from if_secret(text, Literal(*match.span(1)), kind, need)
     yield from _in_options(text)
     for lead in re.finditer(f"(?:{patterns.SQL}|{patterns.LOGIN})(?=[\"'])", text):
         is_prose = lead[0].startswith("identified") and "@" not in text[max(lead.start() - 30, 0) : lead.start()]
         yield from if_secret(text, literal_at(text, lead.end()), "password", Need.MIXED if is_prose else Need.ANY)
-    yield from _known_by_what_follows(text, _BEFORE_PIPE, patterns.READS_PIPE, "password")
-
-
-def _known_by_what_follows(text: str, before: str, sign: str, kind: str) -> Iterator[Span]:
-    """The group of `before`, wherever that pattern ends at the start of a `sign`."""
-    for end in re.finditer(sign, text):
-        if value := re.compile(before).search(text, max(end.start() - 200, 0), end.start()):
-            yield from if_secret(text, Literal(*value.span(1)), kind, Need.ANY)
 
 
 def _in_options(text: str) -> Iterator[Span]:

@@ -26,9 +26,6 @@ class Span(NamedTuple):
     kind: str
     mask: str
 
-    def moved(self, offset: int) -> "Span":
-        return self._replace(start=self.start + offset, end=self.end + offset)
-
     def looks_real(self, text: str) -> bool:
         """Whether neither the secret nor what stands around it says that it is made up, cut short or public."""
         name = _NAME_AND_SIGN.search(text[max(self.start - 64, 0) : self.start])
@@ -54,11 +51,9 @@ def by_shape(text: str, matches: list[tuple[int, int]]) -> Iterator[Span]:
 def if_secret(text: str, literal: Literal, kind: str, need: Need | None) -> Iterator[Span]:
     """The span of `literal` if its value meets the `need`, which is None where nothing can be a secret."""
     start, end, quoted = literal
-    if need is None or is_masked(text[start:end], may_be_cut=end == len(text)):
-        return
-    if not quoted and is_call(text[start : start + 100]):
-        return
     if need is Need.ANY and text.startswith(("${", "$("), end):  # `test-${RANDOM}`
         need = Need.MIXED
-    if is_secret(text[start:end], need):
+    if need is None or not is_secret(text[start:end], need) or is_masked(text[start:end], may_be_cut=end == len(text)):
+        return
+    if quoted or not is_call(text[start : start + 100]):
         yield Span(start, end, kind, masked(text, literal, MASK + kind))

@@ -18,10 +18,6 @@ class Need(Enum):
     RANDOM = auto()  # `CACHE_KEY=Xk82mQp4Lz7RtY3w`: such a name is often no secret's.
 
 
-def _one_of(words: str) -> str:
-    return "(?:" + "|".join(words.split()) + ")"
-
-
 _STANDS_FOR_ANOTHER = (
     # Variables.
     r"""["']*\$(?:[A-Z_][A-Z0-9_]*|[A-Z]?[a-z_]+(?:[A-Z][a-z]+)*[0-9]?|[0-9@*])(?:$|["'/.:,\s\[-]|\$[A-Z{])""",
@@ -32,36 +28,34 @@ _STANDS_FOR_ANOTHER = (
     # Blanks to fill in.
     r"<[^<>]*>|<[%?]|\[[A-Za-z_ -]*\]|(?i:your|enter[ _-])|[Xx*•.…]+$|[\W_]*$",
     # Where a secret is kept.
-    r"(?:~|\.\.?)?/[a-z_.-]+(?:/|$)|/Users/|[A-Z]:\\|[a-z][a-z0-9+]*://|(?:env|file|fd|arn):",
+    r"(?:~|\.\.?)?/[a-z_.-]+(?:/|$)|/Users/|[A-Z]:\\|[a-z][a-z0-9+]*://|(?:env|file|fd|arn|urn):",
     r"[\w/.-]+\.(?:json|ya?ml|toml|txt|pem|key|env|py|[jt]sx?|go|rs|rb|exs?|md|sh)(?:$|:[0-9])",
 )
 _SOMETHING_ELSE = (
     r"--[a-z][a-z0-9-]*(?:=|$)|-[a-z]+$|[a-z_]+[0-9]?=(?:[0-9]+|True|False|None)$",  # Options.
     r"[0-9.]+:[0-9]+$|[\^~<>=]*v?[0-9]+\.[0-9]+\.[0-9]+|20[0-9]{2}-[0-9]{2}-[0-9]{2}",  # Ports, versions and dates.
-    r"#[0-9A-Fa-f]{6}$|0x[0-9A-Fa-f]{1,8}$",  # Colours and flags.
+    r"#[0-9A-Fa-f]{6}$|0x[0-9A-Fa-f.]{1,8}$|!!|\([0-9]",  # Colours, flags, a test for truth and a remark.
 )
-_WORDS = _one_of("""
-    true false yes off null nil none undefined empty unset n/a required optional missing invalid incorrect expired
-    changed updated enabled disabled hidden redacted filtered masked encrypted str string text bytes int integer number
-    bool boolean any object unknown varchar value input field prompt stdin ask include omit inherit read write bearer
-    basic flag flags option options argument parameter switch and are but can for from into not that the then when will
-    with was instead here self this data args line todo
-""")
+_WORDS = (
+    "true|false|yes|off|null|nil|none|undefined|empty|unset|n/a|required|optional|missing|invalid|incorrect|expired"
+    "|changed|updated|enabled|disabled|hidden|redacted|filtered|masked|encrypted|str|string|text|bytes|int|integer"
+    "|number|bool|boolean|any|object|unknown|varchar|value|input|field|prompt|stdin|ask|include|omit|inherit|read|write"
+    "|bearer|basic|flags?|options?|argument|parameter|switch|and|are|but|can|for|from|into|not|that|the|then|when|will"
+    "|with|was|instead|here|self|this|data|args|line|todo"
+)
 _NO_SECRET = re.compile("|".join([*_STANDS_FOR_ANOTHER, *_SOMETHING_ELSE, rf"(?i:{_WORDS})\??$"]))
 _MENTIONS_A_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth|hash")
 _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+")
 _NAME = re.compile(r"[@:&*!$]?[A-Za-z_]\w*(?:(?:[?!]?\.|::|-)[A-Za-z_]\w*)*[?!]?")
 _TECHNICAL = re.compile(
-    r"(?i)(?<![a-z])(?:base|sha|md|utf|aes|aws|rsa|[hre]s|o?auth|argon|pbkdf|pkcs|ed|curve|u?int|float|uuid|ipv|[uvx])"
+    r"(?i)(?<![a-z])(?:base|sha|md|utf|aes|aws|rsa|[hre]s|o?auth|argon|pbkdf|pkcs|ed|curve|secp256k|web|libp|u?int|float|uuid|ipv|[uvx])"
     r"-?[0-9]+|[0-9]+-?(?:bit|byte|char|digit|hour|day)"
 )
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_MADE_UP = _one_of("""
-    test example sample dummy fake mock demo placeholder changeme redacted invalid your secret passw foobar qwerty
-    deadbeef s3cr3t p@ssw p@55w p4ssw xxxx
-""")
+_CAMEL_CASE = re.compile(r"[a-z]*(?:[A-Z]{1,3}[a-z]+)*(?:[A-Z]{1,3}[a-z]{3,}){2}(?:[A-Z]{1,3}[a-z]+)*(?:\.\w+)?")
 _PLACEHOLDER = re.compile(
-    rf"(?i:{_MADE_UP})|\.\.\.|…|\*\*\*"
+    r"(?i:test|example|sample|dummy|fake|mock|demo|placeholder|changeme|redacted|invalid|your|secret|passw|foobar"
+    r"|qwerty|deadbeef|s3cr3t|p@ssw|p@55w|p4ssw|xxxx)|\.\.\.|…|\*\*\*"
     # The examples in GitHub's manual and in the standards for OAuth.
     r"|16C7e42F292c|2YotnFZFEjr1|tGzv3JOkF0XG|mF_9\.B5f"
 )
@@ -72,10 +66,14 @@ def is_secret(value: str, need: Need) -> bool:
     value = value[:_JUDGED_CHARS]
     if len(value) < 3 or _NO_SECRET.match(value) or (_CONSTANT.fullmatch(value) and _MENTIONS_A_SECRET.search(value)):
         return False
-    if need is Need.ANY:
+    if need is Need.ANY or (len(value) >= 12 and login_password(value)):
         return True
     if need is Need.RANDOM:
-        return len(value) >= 16 and _is_random(value)
+        return (
+            bool(re.search("[A-Za-z0-9]{10}|^[A-Za-z0-9+/]{20}", value))
+            and not _CAMEL_CASE.fullmatch(value)
+            and _is_random(value)
+        )
     if _NAME.fullmatch(value) and re.search(r"[a-z0-9](?:Key|Token|Secret|Password)$", value):  # `Ed25519PrivateKey`
         return False
     return _is_random(value) or _is_mixed(value) or (need is Need.NO_NAME and _is_no_name(value))
