@@ -149,12 +149,24 @@ def test_the_command_reads_standard_input_and_clears_caches(history, main, tt):
     assert not anywhere(cache, SECRET)
 
 
+def test_longer_words_and_the_project_stay_whole(history):
+    main = history.session("s1", cwd="/srv/postgres-admin")
+    main.prompt(r"Ask the administrator or a sysadmin for admin: mysql -padmin a%3Dadmin \nadmin adminUser admin_2")
+    main.tool("Read", "An administrator", file_path="/srv/postgres-admin/admin.py")
+    load(history).forget(text="admin")
+    history.session("s2", cwd="/srv/postgres-admin").prompt("Later.")
+    t = load(history)
+    assert t.sql("SELECT project FROM sessions").rows() == [("/srv/postgres-admin",)] * 2
+    assert t.sql("SELECT target FROM tool_calls").item() == f"/srv/postgres-admin/{MASK}.py"
+    assert t.sql("SELECT text FROM messages WHERE session_id = 's1'").item().replace(MASK, "#") == (
+        r"Ask the administrator or a sysadmin for #: mysql -p# a%3D# \n# #User #_2"
+    )
+
+
 def test_what_cannot_be_masked_is_named(history):
     history.session(cwd="/srv/zebra", folder="zebra").prompt("Hello.")
     t = load(history)
-    assert t.forget(text="zebra").left == [
-        "It is also part of a path or an id, which cannot be masked. Forget those sessions instead."
-    ]
+    assert t.forget(text="zebra").left == ["It stays where it is part of a longer word, a project's folder or an id."]
     assert t.show()["text"].to_list() == ["Hello."]
     assert t.forget(text="absent") == ([], 0, [])
 

@@ -4,7 +4,8 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,6 +32,8 @@ from transcript_tools.store.erase.texts import FORGOTTEN, FREE_TEXT, TEXT_DIGEST
 
 _LEAST_CHARS = 4
 _NAMES_ONLY = ("cwd", "gitBranch")  # Every record has them, and neither `show` nor `search` takes them for its text.
+_FOLDERS = ("cwd",)  # A folder names its project, which later sessions would not share with the masked ones.
+_CONTEXT_CHARS = 30
 _OUR_WORDS = ("scope", "absent_at", "kind")  # In a definition's fields.
 _ALL_TEXT = (
     "SELECT table_name, column_name FROM duckdb_columns() WHERE schema_name = '_facts' AND data_type = 'VARCHAR'"
@@ -43,9 +46,9 @@ UNION SELECT digest FROM _facts.records JOIN hits USING (file_id, uuid)
 
 
 class Unwanted:
-    """A string, in each spelling that it may be stored in."""
+    """A string, in each spelling that it may be stored in. It stays inside a longer word, and inside `folders`."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, folders: Iterable[str] = ()) -> None:
         text = text.strip().replace("\r\n", "\n")
         if len(text) < _LEAST_CHARS or storable(text) != text:
             raise InvalidOption(f"The text to forget must have at least {_LEAST_CHARS} characters, in UTF-8.")
@@ -59,18 +62,22 @@ class Unwanted:
         if len(re.sub(r"REDACTED_\w+", "", stored := mask(pl.Series([text]))[0])) >= 2 * _LEAST_CHARS:
             spellings.add(stored)
         self.spellings = sorted(spellings, key=len, reverse=True)
+        kept = sorted((folder for folder in folders if text in folder), key=len, reverse=True)
+        self._pattern = re.compile(
+            "|".join([*map(re.escape, kept), f"({'|'.join(map(_as_whole_word, self.spellings))})"])
+        )
         lines = text.split("\n") if "\n" in text else []
         self.lines = [Unwanted(line) for line in lines if len(line.strip()) >= _LEAST_CHARS]
         # JSON may escape anything but letters and digits.
         self.word: bytes = max(re.findall(rb"[A-Za-z0-9]*", text.encode()), key=len)
 
     def masked(self, text: str) -> str:
-        for spelling in self.spellings:
-            text = text.replace(spelling, FORGOTTEN)
-        return text
+        return self._pattern.sub(lambda found: FORGOTTEN if found[1] else found[0], text)
 
     def change(self, column: str, field: Field, values: pl.Series) -> pl.Series:
         """The values of a stored column, masked."""
+        if column in _FOLDERS:
+            return values
         if column == "error_cause":  # It is one line of an error, and so may be one line of the string.
             for line in self.lines:
                 values = line.change("", field, values)
@@ -107,6 +114,17 @@ class Unwanted:
         return name
 
 
+def _as_whole_word(text: str) -> str:
+    """A pattern for `text`. A plain word or number is not found in a longer one, but is after `-p`, `\\n` or `%3D`."""
+    if text.isdecimal():
+        return rf"(?:(?<!\d)|(?<=%2\d)){text}(?!\d)"
+    if not text.isalpha() or text.lower() == text.upper():  # Chinese has neither cases nor spaces.
+        return re.escape(text)
+    before, after = ("[A-ZÀ-Þ]", "[A-ZÀ-Þ]") if text.isupper() else (r"[^\W\d_]", "[a-zß-ÿ]")
+    start = "" if text.istitle() else rf"(?:(?<!{before})|(?<=[-\\].)|(?<=%\d.))"
+    return f"{start}{text}(?!{after})"
+
+
 class TextScope(NamedTuple):
     """Where a string was found: in how many records and definitions of the named database, and in which caches."""
 
@@ -114,26 +132,35 @@ class TextScope(NamedTuple):
     records: int
     caches: list[str]
     in_transcripts: dict[str, list[int]]  # By database, the digests of the records whose lines have it.
+    changes: Counter[tuple[str, str]]  # How often each kind of text or name would read so, around the mask.
 
 
 def find_text(database: Database, text: str) -> TextScope:
     """Changes nothing."""
-    unwanted, in_transcripts, caches = Unwanted(text), {}, []
+    with database.open(despite_settings=True) as connection:
+        folders = connection.execute("SELECT DISTINCT folder FROM sessions WHERE folder IS NOT NULL").fetchall()
+    unwanted, in_transcripts, caches, changes = Unwanted(text, (folder for (folder,) in folders)), {}, [], {}
 
     def count(database: Database) -> int:
         with database.open(despite_settings=True) as connection:
             in_transcripts[database.path] = _in_transcripts(connection, unwanted)
-            _find_holders(connection, unwanted, in_transcripts[database.path])
+            changes[database.path] = _find_holders(connection, unwanted, in_transcripts[database.path])
             records: int = connection.execute("SELECT count(DISTINCT digest) FROM holders").fetchall()[0][0]
             definitions = connection.execute("SELECT DISTINCT fields FROM _facts.definitions").fetchall()
-        return records + sum(unwanted.in_definition(json.loads(text)) != json.loads(text) for (text,) in definitions)
+        for (fields,) in definitions:
+            if (masked := unwanted.in_definition(json.loads(fields))) != json.loads(fields):
+                changes[database.path].update(
+                    ("definition", _around(text)) for text in _strings(masked) if FORGOTTEN in text
+                )
+                records += 1
+        return records
 
     for cache in other_caches(database):
         try:
             caches += [cache.path] if count(cache) else []
         except TranscriptToolsError:  # It may hold it. Clearing it will say what is wrong.
             caches.append(cache.path)
-    return TextScope(unwanted, count(database), caches, in_transcripts)
+    return TextScope(unwanted, count(database), caches, in_transcripts, changes[database.path])
 
 
 def forget_text(database: Database, scope: TextScope) -> list[str]:
@@ -152,7 +179,7 @@ def forget_text(database: Database, scope: TextScope) -> list[str]:
         left.append("The transcripts still have it. If it is a password or a key, change it.")
     with database.open(despite_settings=True) as connection:
         if _count_anywhere(connection, scope.unwanted):
-            left.append("It is also part of a path or an id, which cannot be masked. Forget those sessions instead.")
+            left.append("It stays where it is part of a longer word, a project's folder or an id.")
     return left + left_in_history(database, lambda connection: _count_anywhere(connection, scope.unwanted))
 
 
@@ -168,8 +195,9 @@ def _mask(connection: Connection, unwanted: Unwanted, in_transcripts: list[int])
                 texts.change_column(connection, table, column, partial(unwanted.change, column, field))
 
 
-def _find_holders(connection: Connection, unwanted: Unwanted, in_transcripts: list[int]) -> None:
-    """Fill the table `holders` with each record that has it, and the group of `columns` in which."""
+def _find_holders(connection: Connection, unwanted: Unwanted, in_transcripts: list[int]) -> Counter[tuple[str, str]]:
+    """Fill the table `holders` with each record that has it, and the group of `columns` in which. Gives the changes."""
+    changes: Counter[tuple[str, str]] = Counter()
     connection.execute(
         "CREATE OR REPLACE TEMP TABLE holders AS SELECT unnest(?::UBIGINT[]) AS digest, ? AS columns",
         [in_transcripts, FREE_TEXT],
@@ -182,6 +210,16 @@ def _find_holders(connection: Connection, unwanted: Unwanted, in_transcripts: li
                     "INSERT INTO holders SELECT digest, ? FROM _facts.records SEMI JOIN changed USING (file_id, pos)",
                     [texts.group_of(column, field)],
                 )
+                changes.update((texts.group_of(column, field), _around(text)) for text in changed["new"])
+    return changes
+
+
+def _around(masked: str) -> str:
+    """The first mask, and the rest of its line on either side, cut short."""
+    before, _, after = masked.partition(FORGOTTEN)
+    before, after = before.rpartition("\n")[2], after.partition("\n")[0]
+    before = f"…{before[-_CONTEXT_CHARS:]}" if len(before) > _CONTEXT_CHARS else before
+    return before + FORGOTTEN + (f"{after[:_CONTEXT_CHARS]}…" if len(after) > _CONTEXT_CHARS else after)
 
 
 def _scramble_digests(connection: Connection) -> None:
@@ -237,9 +275,7 @@ def _in_file(path: str, unwanted: Unwanted) -> Iterator[tuple[int, str | None]]:
             if unwanted.word in line or b"\\u001" in line:  # A colour code may stand inside it.
                 for pos, record in Lines(io.BytesIO(line), 0, len(line), len(line), is_record):
                     text = "\n".join(_strings({key: value for key, value in record.items() if key not in _NAMES_ONLY}))
-                    if any(
-                        spelling in part for part in (text, re.sub(ESCAPE, "", text)) for spelling in unwanted.spellings
-                    ):
+                    if any(unwanted.masked(part) != part for part in (text, re.sub(ESCAPE, "", text))):
                         yield start + pos, string(record.get("uuid")) or None
             start += len(line)
 
