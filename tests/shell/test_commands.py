@@ -2,7 +2,7 @@
 
 import pytest
 
-from transcript_tools.shell.commands import checks_in, commands_of
+from transcript_tools.shell.commands import commands_of, may_check
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,8 @@ CHECKS = {
 @pytest.mark.parametrize("kind", CHECKS)
 def test_which_commands_are_checks(kind):
     texts = CHECKS[kind].strip().replace("\n", ";").split(";")
-    assert [text for text in texts if [c.check for c in checks_in(text)] != ([kind] if kind else [])] == []
+    found = {text: [c.check for c in commands_of(text) if c.check and may_check(text)] for text in texts}
+    assert [text for text in texts if found[text] != ([kind] if kind else [])] == []
 
 
 @pytest.mark.parametrize(

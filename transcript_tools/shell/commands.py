@@ -8,13 +8,13 @@ from typing import NamedTuple
 from transcript_tools.shell.grammar import ShellSyntaxError
 from transcript_tools.shell.options import split_options
 from transcript_tools.shell.programs import (
+    CHECK_WORDS,
     CHECKS,
     CONTAINERS,
     SHELLS,
     TAKES_A_VERB,
     TASK_RUNNERS,
     TASKS,
-    TOOLS,
     Check,
     Role,
     listed_role,
@@ -28,7 +28,6 @@ REDIRECTION = ">"
 
 _MAX_WRAPPERS = 8
 _WORDS_ONLY = re.sub(rb"[^\w.-]", b" ", bytes(range(256)))  # A table that turns all else into spaces.
-_MAY_CHECK = TOOLS | CONTAINERS
 # With these, a check runs nothing or never ends.
 _NO_CHECK = names("""
     --help --version --dry-run --collect-only --co --fixtures --list --list-tests --listTests -list --init --showConfig
@@ -105,11 +104,10 @@ def commands_of(text: str, cwd: str | None = None) -> tuple[Command, ...]:
     return tuple(item for item in unfold_script(text, cwd) if isinstance(item, Command) and item.program != REDIRECTION)
 
 
-def checks_in(text: str) -> tuple[Command, ...]:
-    """The commands that run tests, a build or a linter. A text that names no such tool is not parsed."""
-    if TOOLS.isdisjoint(text.encode(errors="replace").translate(_WORDS_ONLY).decode().replace(".exe", "").split()):
-        return ()
-    return tuple(command for command in commands_of(text) if command.program in _MAY_CHECK and command.check)
+def may_check(text: str) -> bool:
+    """False for most lines that run no tests, build or linter, and far quicker than parsing them."""
+    words = text.encode(errors="replace").translate(_WORDS_ONLY).decode().replace(".exe", "").split()
+    return any(word in text.lower() for program in CHECK_WORDS.keys() & words for word in CHECK_WORDS[program])
 
 
 def unfold(step: Step, depth: int = 0) -> Iterator[Command | str]:

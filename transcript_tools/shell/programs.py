@@ -1,6 +1,7 @@
 """What each known program is for. The audit, checks, failures, files and permissions all go by this table."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from transcript_tools.words import names
@@ -133,6 +134,10 @@ for _role, _text in _TABLE.items():
         _ROLES.setdefault(_name, []).append((_role, _needed))
 
 TOOLS = TASK_RUNNERS | {name.partition(" ")[0] for name in _ROLES}
+# The programs that can run a check, each with the words of which it then needs one. The empty word is in any text.
+CHECK_WORDS = {runner: {word for words in TASKS.values() for word in words} for runner in TASK_RUNNERS}
+for _name in ["make", *(name for name, entries in _ROLES.items() if any(role in CHECKS for role, _ in entries))]:
+    CHECK_WORDS.setdefault(_name.partition(" ")[0], set()).add(_name.partition(" ")[2].rpartition(" ")[2])
 TAKES_A_VERB = TASK_RUNNERS | {name for name, _ in _entries(_WITH_VERBS)}
 TAKES_A_VERB |= {name[: space.start()] for name in _ROLES for space in re.finditer(" ", name)}
 
@@ -141,6 +146,7 @@ def listed_role(name: str, options: frozenset[str]) -> Role | None:
     return next((role for role, needed in _ROLES.get(name, ()) if not needed or needed & options), None)
 
 
+@lru_cache(maxsize=256)
 def valued_options(name: str) -> frozenset[str]:
     return names(_VALUED.get(name) or _VALUED.get(name.partition(" ")[0], ""))
 

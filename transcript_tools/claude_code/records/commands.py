@@ -7,10 +7,12 @@ from transcript_tools.claude_code.records.values import between, string
 from transcript_tools.facts.notes import Background, Check, Exit
 from transcript_tools.facts.rows import At, Facts, Output
 from transcript_tools.files.repair import Record
-from transcript_tools.shell.commands import checks_in, commands_of
+from transcript_tools.shell.commands import commands_of, may_check
+from transcript_tools.shell.programs import CHECK_WORDS, CONTAINERS
 
 _IN_BACKGROUND = re.compile(r"Command (?:running in background|.{0,200}?backgrounded.{0,100}?) with ID: (\w{1,100})")
 _EXIT_CODE = re.compile(r"Background command .*(?:failed with |completed \()exit code (\d{1,3})\)?$", re.DOTALL)
+_MAY_CHECK = CONTAINERS.union(CHECK_WORDS)
 # These hand on the start or the end of all that they get, and do not fail.
 _SHOWS = ("cat", "head", "tail", "tee")
 _PREPARES = ("cd", "echo", "export", "set", "source", ".")
@@ -23,15 +25,16 @@ def add_checks(facts: Facts, at: At, call_id: object, line: str) -> None:
 
 @lru_cache(maxsize=1024)
 def _checks(line: str) -> list[tuple[str, bool, bool, bool]]:
-    deciding: dict[str, bool] = {}
-    checks = checks_in(line)
-    for check in checks:
-        kind = str(check.check)
-        deciding[kind] = deciding.get(kind, True) and check.step.decides
-    if not checks:
+    if not may_check(line):
         return []
-    commands = commands_of(line)
-    others = [command for command in commands if command not in checks]
+    # Trees that stayed in the cache would keep the garbage collector busy.
+    commands, others = commands_of.__wrapped__(line), []
+    deciding: dict[str, bool] = {}
+    for command in commands:
+        if kind := command.program in _MAY_CHECK and command.check:
+            deciding[kind] = deciding.get(kind, True) and command.step.decides
+        else:
+            others.append(command)
     sets_status = all(c.program in (_SHOWS if c.step.piped else _PREPARES) for c in others)
     shows_output = not any(c.step.outputs or (c.step.piped and c.program not in _SHOWS) for c in commands)
     return [(kind, decides, sets_status, shows_output) for kind, decides in deciding.items()]
