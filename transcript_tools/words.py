@@ -1,5 +1,7 @@
 """Numbers and sentences as people read them."""
 
+from collections.abc import Iterable
+
 
 def count(number: float) -> str:
     """A large number in at most five characters."""
@@ -35,17 +37,44 @@ def names(text: str) -> frozenset[str]:
 
 
 class Sentence(str):
-    """One of our sentences. As a string it is whole, as a terminal and JSON have it. A page shows only its `words`."""
+    """One of our sentences. As a string it is whole, as a terminal and JSON have it. A page shows only its `words`,
+    and sets any `line` to paste apart."""
 
     words: str
+    line = ""
+
+    def __add__(self, more: str) -> "Sentence":
+        return _sentence(str.__add__(self, more), self.words + words_of(more))
+
+    def __radd__(self, start: str) -> "Sentence":
+        return _sentence(str.__add__(start, self), start + self.words)
 
 
 def hinted(words: str, hint: str, end: str = "") -> Sentence:
     """`words` and `end` around a hint that helps only on the command line, such as the name of an option."""
-    sentence = Sentence(words + hint + end)
-    sentence.words = words_of(words) + words_of(end)
-    return sentence
+    return _sentence(f"{words}{hint}{end}", words_of(words) + words_of(end))
+
+
+def pasted(words: str, line: str) -> Sentence:
+    """`words` that lead up to a line to paste."""
+    return _sentence(f"{words}: `{line}`", words_of(words), line)
+
+
+def join(separator: str, sentences: Iterable[str]) -> Sentence:
+    """As `str.join`, which would forget their hints."""
+    parts = list(sentences)
+    return _sentence(separator.join(parts), separator.join(filter(None, map(words_of, parts))))
 
 
 def words_of(text: str) -> str:
     return text.words if isinstance(text, Sentence) else text
+
+
+def line_of(text: str) -> str:
+    return text.line if isinstance(text, Sentence) else ""
+
+
+def _sentence(whole: str, words: str, line: str = "") -> Sentence:
+    sentence = Sentence(whole)
+    sentence.words, sentence.line = words, line
+    return sentence

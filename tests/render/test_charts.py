@@ -14,8 +14,8 @@ from matplotlib.text import Text
 
 import transcript_tools as tt
 from transcript_tools.render.charts.canvas import to_bytes
-from transcript_tools.render.charts.clock import Clock
 from transcript_tools.render.charts.lettering import names
+from transcript_tools.views.lanes import Clock
 
 pytestmark = pytest.mark.filterwarnings("error")
 ODD = "$a_{$ 数据库迁移 <b>&\x1b[2J"

@@ -24,7 +24,7 @@ from transcript_tools.views.blocks import (
     say,
     section,
 )
-from transcript_tools.views.series import period_for
+from transcript_tools.views.series import dated, period_for
 from transcript_tools.views.table import chosen, whole_totals_notes
 from transcript_tools.views.text import figure, headline, last_component
 from transcript_tools.words import plural
@@ -131,10 +131,10 @@ def main_context(turns: Result) -> Section:
 
 def spend(days: Result, **more: Any) -> Section | None:
     """From `usage` by day and model."""
-    dated = [row for row in days.table.dicts() if row["day"] and 1 < row["day"].year < 9999]
-    if not any(row["cost_usd"] for row in dated):
+    rows = dated(days.table.dicts())
+    if not any(row["cost_usd"] for row in rows):
         return None
-    title = f"Cost by {period_for([row['day'] for row in dated]).name}"
+    title = f"Cost by {period_for([row['day'] for row in rows]).name}"
     return Section("spend", title, [Chart("spend", days, f"{title} and model")], **more)
 
 

@@ -20,14 +20,13 @@ from transcript_tools.errors import InvalidInput, InvalidOption
 from transcript_tools.render.charts.lettering import SIZE, any_script, families, fit, fit_lines, width
 from transcript_tools.render.charts.theme import THEMES, ThemeName
 from transcript_tools.reports.columns import GAPS, SELECTED_UNMEASURED
-from transcript_tools.store.query import Rows
+from transcript_tools.store.query import Row, Rows
 from transcript_tools.words import count
 
 if TYPE_CHECKING:
     import polars as pl
 
 Data: TypeAlias = "Rows | pl.DataFrame"
-Record = dict[str, Any]
 Style = dict[str, Any]
 
 _WIDTH_INCHES = 10
@@ -36,7 +35,7 @@ _LINE = 15  # The height of a line of the heading, in points.
 _MOST_LINES = 9
 
 
-def records(data: Data, columns: str, source: str, *, only: bool = False) -> list[Record]:
+def records(data: Data, columns: str, source: str, *, only: bool = False) -> list[Row]:
     """The rows, which must have these columns. `source` is a call that gives such rows.
 
     With `only`, they have no other columns but those that say what they lack.

@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from transcript_tools.render.charts.canvas import Canvas, Data, Record, Style, records, symbol
+from transcript_tools.render.charts.canvas import Canvas, Data, Style, records, symbol
 from transcript_tools.render.charts.gaps import absent_agents
 from transcript_tools.render.charts.lettering import names, width
 from transcript_tools.render.charts.theme import GREY, ThemeName, type_colours
+from transcript_tools.store.query import Row
 from transcript_tools.words import count, plural
 
 _COLUMNS = "session_id agent_id agent_type turn context_tokens compacted cost_usd"
@@ -21,7 +22,7 @@ def context(
     turns: Data, *, ax: Axes | None = None, theme: ThemeName = "light", title: str = "Context size by turn"
 ) -> Figure:
     """Each agent's context over its turns, with compactions marked, from `t.context()`."""
-    threads: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    threads: dict[tuple[str, str], list[Row]] = defaultdict(list)
     rows = records(turns, _COLUMNS, "t.context()", only=True)
     for row in sorted(rows, key=lambda row: row["turn"]):
         if row["context_tokens"]:
@@ -66,11 +67,11 @@ def context(
     return canvas.done()
 
 
-def _peak(thread: list[Record]) -> int:
+def _peak(thread: list[Row]) -> int:
     return int(max(row["context_tokens"] for row in thread))
 
 
-def _label_drops(canvas: Canvas, thread: list[Record]) -> None:
+def _label_drops(canvas: Canvas, thread: list[Row]) -> None:
     across, (left, right) = canvas.room()[0], canvas.ax.get_xlim()
     free_from = 0.0
     for before, after in pairwise(thread):

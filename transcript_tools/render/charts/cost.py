@@ -1,20 +1,20 @@
 """Cost over time, stacked."""
 
-from collections import Counter, defaultdict
-from datetime import date, timedelta
-from typing import NamedTuple
+from collections import defaultdict
+from datetime import date
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from transcript_tools.render.charts.canvas import Canvas, Data, Record, Style, records, swatch, symbol
-from transcript_tools.render.charts.gaps import cost_caveats, cost_text, summed
+from transcript_tools.render.charts.canvas import Canvas, Data, Style, records, swatch, symbol
+from transcript_tools.render.charts.gaps import cost_caveats, cost_text
 from transcript_tools.render.charts.lettering import names
 from transcript_tools.render.charts.theme import GREY, ThemeName, colours
 from transcript_tools.reports.columns import GAPS
-from transcript_tools.reports.groupings import PERIODS
 from transcript_tools.reports.spend import STACKS
+from transcript_tools.store.query import Row
+from transcript_tools.views.series import PERIODS, Series, series, summed
 from transcript_tools.views.text import describe, last_component
 from transcript_tools.words import plural
 
@@ -23,30 +23,12 @@ _LABEL_POINTS = 56
 _NAMELESS = {"model": "unknown model", "agent_type": "unknown type", "branch": "no branch", "skill": "no skill"}
 
 
-class _Bars(NamedTuple):
-    """A bar for each `period`: a day, week or month. The first is the one that holds the day `first`."""
-
-    period: str
-    first: date
-
-    def place(self, day: date) -> int:
-        if self.period == "month":
-            return (day.year - self.first.year) * 12 + day.month - self.first.month
-        return (day - self.start(0)).days // (7 if self.period == "week" else 1)
-
-    def start(self, place: int) -> date:
-        if self.period == "month":
-            year, month = divmod(self.first.year * 12 + self.first.month - 1 + place, 12)
-            return date(year, month + 1, 1)
-        return self.first + timedelta(7 * place - self.first.weekday() if self.period == "week" else place)
-
-
 def cost(days: Data, *, ax: Axes | None = None, theme: ThemeName = "light", title: str = "Cost over time") -> Figure:
     """Cost by day, week or month, from `t.usage(by=["day", "model"])`.
 
     It stacks by model, project, agent type, source, branch or skill. Beyond half a year, days are drawn as weeks.
     """
-    period = next((name for name in PERIODS if name in getattr(days, "columns", ())), "day")
+    period = next((name for name in ("day", "week", "month") if name in getattr(days, "columns", ())), "day")
     given = records(days, f"{period} cost_usd", 't.usage(by=["day", "model"])')
     rows = [row for row in given if row[period]]
     canvas = Canvas(ax, theme, 4.4)
@@ -55,17 +37,16 @@ def cost(days: Data, *, ax: Axes | None = None, theme: ThemeName = "light", titl
     for row in rows:
         row["start"] = date.fromisoformat(f"{row['month']}-01") if period == "month" else row[period]
     first, last = min(row["start"] for row in rows), max(row["start"] for row in rows)
-    bars = _Bars("week" if period == "day" and (last - first).days >= _DAILY_UP_TO else period, first)
+    is_long = period == "day" and (last - first).days >= _DAILY_UP_TO
+    costs = series(rows, PERIODS["week" if is_long else period], "start")
     stack = next((column for column in STACKS if column in rows[0]), "")
 
     ax, legend = canvas.ax, []
     tops: dict[int, float] = defaultdict(float)
     for label, colour, members in _layers(rows, stack):
-        heights: Counter[int] = Counter()
-        for row in members:
-            heights[bars.place(row["start"])] += row["cost_usd"] or 0
-        shapes = []
-        for x, usd in sorted(heights.items()):
+        shapes, own = [], series(members, costs.period, "start")
+        for place, bar in own.bars.items():
+            x, usd = place + own.start - costs.start, summed(bar)["cost_usd"] or 0
             shapes.append([(x - 0.4, tops[x]), (x + 0.4, tops[x]), (x + 0.4, tops[x] + usd), (x - 0.4, tops[x] + usd)])
             tops[x] += usd
         ax.add_collection(PolyCollection(shapes, facecolors=colour, linewidths=0), False)
@@ -73,16 +54,16 @@ def cost(days: Data, *, ax: Axes | None = None, theme: ThemeName = "light", titl
             legend.append(swatch(f"{label}  {cost_text(members)}", colour))
     count, highest = max(tops) + 1, max(tops.values())
     marks = []
-    if lacking := sorted({bars.place(row["start"]) for row in rows if any(map(row.get, GAPS))}):
+    if lacking := [place for place, bar in costs.bars.items() if any(map(summed(bar).get, GAPS))]:
         look: Style = {"marker": "+", "markersize": 5, "color": canvas.theme.muted}
         ax.plot(lacking, [tops[x] + highest * 0.03 for x in lacking], linestyle="none", label="at least", **look)
         marks.append(symbol("at least", **look))
 
     margin = max(0.7, (8 - count) / 2, count * 0.02)
     ax.set(xlim=(-margin, count - 1 + margin), ylim=(0, highest * 1.07))
-    canvas.axis("y", f"Cost per {bars.period} (USD)", "usd")
-    canvas.axis("x", bars.period.capitalize())
-    _dates(canvas, bars, count, count + 2 * margin)
+    canvas.axis("y", f"Cost per {costs.period.name} (USD)", "usd")
+    canvas.axis("x", costs.period.name.capitalize())
+    _dates(canvas, costs, count, count + 2 * margin)
     note = f"{cost_text(given)} at list prices {_when(period, first, last)}"
     if summed(undated := [row for row in given if not row[period]])["cost_usd"]:
         note += f", of which {cost_text(undated)} has no date"
@@ -90,7 +71,7 @@ def cost(days: Data, *, ax: Axes | None = None, theme: ThemeName = "light", titl
     return canvas.done()
 
 
-def _layers(rows: list[Record], stack: str) -> list[tuple[str, str, list[Record]]]:
+def _layers(rows: list[Row], stack: str) -> list[tuple[str, str, list[Row]]]:
     """Each layer's name, colour and rows, the costliest first. What has no colour of its own shares the last."""
     by_key = defaultdict(list)
     for row in rows:
@@ -117,14 +98,14 @@ def _when(period: str, first: date, last: date) -> str:
     return f"on {first}" if first == last else f"from {first} to {last}"
 
 
-def _dates(canvas: Canvas, bars: _Bars, count: int, units: float) -> None:
+def _dates(canvas: Canvas, costs: Series, count: int, units: float) -> None:
     """Label as many of the bars as there is room for. The first label of each year has that year below it."""
     step = int(units * _LABEL_POINTS / canvas.room()[0]) + 1
-    if step > 3 and bars.period == "day":
+    if step > 3 and costs.period.name == "day":
         step += -step % 7
     places, labels, year = range(0, count, step), [], None
-    for day in map(bars.start, places):
-        text = f"{day:%b}" if bars.period == "month" else f"{day.day} {day:%b}"
+    for day in map(costs.first_day, places):
+        text = f"{day:%b}" if costs.period.name == "month" else f"{day.day} {day:%b}"
         labels.append(text if day.year == year else f"{text}\n{day.year}")
         year = day.year
     canvas.ax.set_xticks(places, labels)

@@ -8,9 +8,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator
 
-from transcript_tools.render.charts.canvas import Canvas, Data, Record, Style, records, swatch, symbol
+from transcript_tools.render.charts.canvas import Canvas, Data, Style, records, swatch, symbol
 from transcript_tools.render.charts.lettering import names
 from transcript_tools.render.charts.theme import BLUE, SKY, ThemeName
+from transcript_tools.store.query import Row
 from transcript_tools.words import plural
 
 _TYPES = 16
@@ -77,7 +78,7 @@ def _summary(agent_type: str, turns: list[int], agents: int) -> str:
     return f"median {median(turns):,g} · " + (counted if len(turns) == agents else f"{len(turns):,} of {counted}")
 
 
-def _notes(rows: list[Record], shown: int) -> list[str]:
+def _notes(rows: list[Row], shown: int) -> list[str]:
     """Agents are counted as everywhere else: those that left no usage are among them, and main threads are not."""
     agents = [row for row in rows if row["agent_type"] != "main"]
     parts = [f"{plural(len(agents), 'agent')} of {plural(len({row['agent_type'] for row in agents}), 'type')}"]

@@ -8,10 +8,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from transcript_tools.render.charts.canvas import Canvas, Data, Record, records, swatch
+from transcript_tools.render.charts.canvas import Canvas, Data, records, swatch
 from transcript_tools.render.charts.gaps import cost_caveats, cost_text, summed, unmeasured_look
 from transcript_tools.render.charts.lettering import fit, names, width
 from transcript_tools.render.charts.theme import GREY, ThemeName, type_colours
+from transcript_tools.store.query import Row
 from transcript_tools.words import plural
 
 _SINGLY = 40  # With more agents than this, or several sessions, a block or bar is all siblings of one type.
@@ -30,10 +31,10 @@ class _Block:
     task: str = ""
     agents: int = 0
     cost: float = 0
-    rows: list[Record] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     below: dict[str, "_Block"] = field(default_factory=dict)
 
-    def add(self, agent: Record) -> None:
+    def add(self, agent: Row) -> None:
         self.cost += agent["cost_usd"] or 0
         self.rows.append(agent)
 
@@ -73,16 +74,16 @@ def icicle(
     return _draw_icicle(canvas, [entry for entry in placed if entry[1] <= layers], title, notes)
 
 
-def _type(agent: Record) -> str:
+def _type(agent: Row) -> str:
     return str(agent["agent_type"] or "unknown")
 
 
-def _block_in(blocks: dict[str, _Block], agent: Record, merged: bool) -> _Block:
+def _block_in(blocks: dict[str, _Block], agent: Row, merged: bool) -> _Block:
     new = _Block(_type(agent), "" if merged else agent["description"] or "")
     return blocks.setdefault(_type(agent) if merged else agent["agent_id"], new)
 
 
-def _tree(agents: list[Record], merged: bool) -> _Block:
+def _tree(agents: list[Row], merged: bool) -> _Block:
     """An agent hangs under those of its ancestors that are among the rows. The last layer stands for all below it."""
     by_id = {(agent["session_id"], agent["agent_id"]): agent for agent in agents}
     root = _Block()
@@ -98,7 +99,7 @@ def _tree(agents: list[Record], merged: bool) -> _Block:
     return root
 
 
-def _bars(agents: list[Record], merged: bool) -> list[_Block]:
+def _bars(agents: list[Row], merged: bool) -> list[_Block]:
     """Each agent or type with its own cost, the costliest first. Those of unknown cost go by their reported calls."""
     blocks: dict[str, _Block] = {}
     for agent in agents:
@@ -122,7 +123,7 @@ def _times(block: _Block) -> str:
     return f" ×{block.agents:,}" if block.agents > 1 else ""
 
 
-def _draw_bars(canvas: Canvas, bars: list[_Block], agents: list[Record], title: str, notes: list[str]) -> Figure:
+def _draw_bars(canvas: Canvas, bars: list[_Block], agents: list[Row], title: str, notes: list[str]) -> Figure:
     palette, room = type_colours(agents), canvas.room()[0] * 0.42
     kinds = names([block.agent_type for block in bars], room * (0.6 if any(block.task for block in bars) else 0.9))
     labels = []

@@ -1,6 +1,7 @@
 """A session over time, with a lane for each agent."""
 
 from collections import Counter, defaultdict
+from datetime import datetime
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
@@ -8,11 +9,12 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from transcript_tools.render.charts.canvas import Canvas, Data, Record, Style, records, symbol
-from transcript_tools.render.charts.clock import Clock
+from transcript_tools.render.charts.canvas import Canvas, Data, Style, records, symbol
 from transcript_tools.render.charts.gaps import cost_caveats, cost_text, unmeasured_look
 from transcript_tools.render.charts.lettering import SIZE, fit, names, width
 from transcript_tools.render.charts.theme import GREY, VERMILION, Theme, ThemeName, type_colours
+from transcript_tools.store.query import Row
+from transcript_tools.views.lanes import Clock, Lives, Step, lanes_of
 from transcript_tools.words import duration, money, plural
 
 _COLUMNS = "agent_id parent_agent_id depth kind agent_type description outcome started_at ended_at cost_usd"
@@ -21,6 +23,7 @@ _MOST_INCHES = 13
 _LABEL_POINTS = 12.5
 _MAX_INDENT = 5
 _PLACES = 1000  # Marks of one kind that are closer than this share of the axis are drawn once.
+_LOOKS = {"call": "tool call", "delegation": "tool call", "refused": "refused or stopped"}
 _ENDINGS = {"max_turns": "turn limit", "interrupted": "stopped", "failed": "failed", "unfinished": "unfinished"}
 
 
@@ -49,22 +52,20 @@ def timeline(
         title = str(about["title"] if titled else f"Session {about['session_id'][:8]}")
     lanes = records(agents, _COLUMNS, "t.session()")
     lane_of = {agent["agent_id"]: i for i, agent in enumerate(lanes)}
-    marks = records(events, "agent_id ts kind outcome tool duration_ms", "t.session()", only=True)
-    marks = [mark for mark in marks if mark["agent_id"] in lane_of]
+    marks, lives, clock = lanes_of(
+        lanes, records(events, "agent_id ts kind outcome tool duration_ms", "t.session()", only=True)
+    )
     canvas = Canvas(ax, theme, min(1.9 + _LANE_INCHES * max(len(lanes), 3), _MOST_INCHES))
-    times = [m["ts"] for m in marks] + [a[end] for a in lanes for end in ("started_at", "ended_at") if a[end]]
-    if not times:
+    if not clock:
         return canvas.empty(title, "Nothing was recorded with a time.")
-    first, ax = min(times), canvas.ax
-    work = _work(lanes, lane_of, marks)
-    clock = Clock([time.timestamp() for time in times] + [each.end for each in work], first.tzinfo)
+    first, ax = datetime.fromtimestamp(clock.stretches[0][0], clock.zone), canvas.ax
     ax.set(xlim=(-0.015 * clock.length, 1.015 * clock.length), ylim=(len(lanes) - 0.4, -0.6))
     canvas.axis("x", f"Time ({first:%Z})" + (", with long gaps shortened" if clock.gaps() else ""))
 
     places: dict[str, set[tuple[float, int]]] = defaultdict(set)
     for mark in marks:
-        place = round(clock.place(mark["ts"].timestamp()) / clock.length * _PLACES) * clock.length / _PLACES
-        places[_look(mark)].add((place, lane_of[mark["agent_id"]]))
+        place = round(clock.place(mark.event["ts"].timestamp()) / clock.length * _PLACES) * clock.length / _PLACES
+        places[_LOOKS.get(mark.style, mark.style)].add((place, lane_of[mark.event["agent_id"]]))
     looks = {label: style for label, style in _looks(canvas.theme).items() if label in places}
 
     across, down = canvas.room()
@@ -79,8 +80,8 @@ def timeline(
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.xaxis.grid(True, color=canvas.theme.grid, linewidth=0.7)
     ax.yaxis.grid(True, color=canvas.theme.grid, linewidth=0.8, linestyle=":")
-    _draw_lanes(canvas, lanes, lane_of, clock, across)
-    _draw_gaps(canvas, clock, work, across, down)
+    _draw_lanes(canvas, lanes, lane_of, lives, clock, across)
+    _draw_gaps(canvas, clock, _work(lanes, lane_of, marks, lives), across, down)
     for label, style in looks.items():
         style["markersize"] = max(
             min(style["markersize"], down / len(lanes) * 0.55), 1.5 if label == "tool call" else 6.5
@@ -91,26 +92,26 @@ def timeline(
     return canvas.done()
 
 
-def _is_unmeasured(agent: Record) -> bool:
+def _is_unmeasured(agent: Row) -> bool:
     return bool(agent.get("unmeasured_agents"))
 
 
-def _work(lanes: list[Record], lane_of: dict[str, int], marks: list[Record]) -> list[_Work]:
-    work = [
-        _Work(agent["started_at"].timestamp(), agent["ended_at"].timestamp(), i, agent["agent_type"] or "an agent")
-        for i, agent in enumerate(lanes)
-        if _is_unmeasured(agent) and agent["started_at"] and agent["ended_at"]
+def _work(lanes: list[Row], lane_of: dict[str, int], marks: list[Step], lives: Lives) -> list[_Work]:
+    unmeasured = [agent for agent in lanes if _is_unmeasured(agent) and agent["agent_id"] in lives]
+    calls = [mark for mark in marks if mark.event["kind"] == "call"]
+    return [
+        *(
+            _Work(*lives[each["agent_id"]], lane_of[each["agent_id"]], each["agent_type"] or "an agent")
+            for each in unmeasured
+        ),
+        *(_Work(call.start, call.end, lane_of[call.event["agent_id"]], call.event["tool"]) for call in calls),
     ]
-    for call in (mark for mark in marks if mark["kind"] == "call" and mark["duration_ms"]):
-        start = call["ts"].timestamp()
-        work.append(_Work(start, start + call["duration_ms"] / 1000, lane_of[call["agent_id"]], call["tool"]))
-    return work
 
 
-def _notes(about: Record, lanes: list[Record], marks: list[Record], day: str, named: int) -> list[str]:
+def _notes(about: Row, lanes: list[Row], marks: list[Step], day: str, named: int) -> list[str]:
     """The session's figures, and why the lanes' costs may not add up to its cost."""
     agents = sum(agent["kind"] != "main" for agent in lanes)
-    calls = Counter(_look(mark) for mark in marks if mark["kind"] == "call")
+    calls = Counter(mark.style for mark in marks if mark.event["kind"] == "call")
     counts = {"tool call": calls.total(), "error": calls["error"]}
     if any(map(_is_unmeasured, lanes)):
         figures = [f"{number:,}+ {noun}s" for noun, number in counts.items()]
@@ -124,12 +125,6 @@ def _notes(about: Record, lanes: list[Record], marks: list[Record], day: str, na
     return notes + cost_caveats(lanes, agents)
 
 
-def _look(mark: Record) -> str:
-    if mark["kind"] != "call":
-        return str(mark["kind"])
-    return {"error": "error", "denied": "refused", "blocked": "refused"}.get(mark["outcome"], "tool call")
-
-
 def _looks(theme: Theme) -> dict[str, Style]:
     """The marks, the topmost last."""
     ringed = {"markeredgecolor": theme.paper, "markeredgewidth": 0.8}
@@ -137,12 +132,12 @@ def _looks(theme: Theme) -> dict[str, Style]:
         "prompt": {"marker": "v", "markersize": 6, "color": theme.ink, "markeredgewidth": 0},
         "tool call": {"marker": "|", "markersize": 8, "color": theme.ink, "markeredgewidth": 0.8},
         "compaction": {"marker": "D", "markersize": 8, "color": theme.ink, **ringed},
-        "refused": {"marker": "o", "markersize": 6.5, "color": VERMILION, "markerfacecolor": theme.paper},
+        "refused or stopped": {"marker": "o", "markersize": 6.5, "color": VERMILION, "markerfacecolor": theme.paper},
         "error": {"marker": "X", "markersize": 10, "color": VERMILION, **ringed},
     }
 
 
-def _label_lanes(canvas: Canvas, lanes: list[Record], across: float, pitch: float) -> int:
+def _label_lanes(canvas: Canvas, lanes: list[Row], across: float, pitch: float) -> int:
     """Name as many lanes as have room, first those that went wrong or cost most. Gives their number."""
 
     def weight(i: int) -> tuple[bool, bool, float]:
@@ -165,18 +160,20 @@ def _label_lanes(canvas: Canvas, lanes: list[Record], across: float, pitch: floa
     return len(chosen)
 
 
-def _label(agent: Record, kind: str, room: float) -> str:
+def _label(agent: Row, kind: str, room: float) -> str:
     depth = min(agent["depth"] or 0, _MAX_INDENT)
     start = "\xa0" * 3 * (depth - 1) + f"└ {kind}" if depth else kind
     task = fit(agent["description"] or "", room - width(f"{start} · "))
     return f"{start} · {task}" if len(task) > 3 else start
 
 
-def _draw_lanes(canvas: Canvas, lanes: list[Record], lane_of: dict[str, int], clock: Clock, across: float) -> None:
+def _draw_lanes(
+    canvas: Canvas, lanes: list[Row], lane_of: dict[str, int], lives: Lives, clock: Clock, across: float
+) -> None:
     palette = type_colours(lanes)
     bars, fills, hatched, tints, links = [], [], [], [], []
     for i, agent in enumerate(lanes):
-        if ends := [clock.place(agent[end].timestamp()) for end in ("started_at", "ended_at") if agent[end]]:
+        if ends := [*map(clock.place, lives.get(agent["agent_id"], ()))]:
             left, right = min(ends), max(*ends, min(ends) + 2 * clock.length / across)
             shape = [(left, i - 0.29), (right, i - 0.29), (right, i + 0.29), (left, i + 0.29)]
             colour = palette.get(agent["agent_type"] or "unknown", GREY)

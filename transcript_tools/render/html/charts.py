@@ -1,18 +1,16 @@
 """Where the marks of each chart go. Places are percentages, so a chart takes any width and its text keeps its size."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable
 from datetime import timedelta
 from math import ceil, floor, log10
 from typing import NamedTuple
 
 from transcript_tools.render.html.links import Links
-from transcript_tools.reports.columns import GAPS
-from transcript_tools.reports.result import Result, totals_of
-from transcript_tools.store.query import Row, Rows
+from transcript_tools.reports.result import Result
+from transcript_tools.store.query import Row
 from transcript_tools.views.blocks import Chart
-from transcript_tools.views.series import period_for
-from transcript_tools.views.text import describe, headline, when
+from transcript_tools.views.series import dated, layers, period_for, series, summed
+from transcript_tools.views.text import between, describe, headline, when
 from transcript_tools.words import count, plural
 
 _SERIES = 5  # Further models share one colour.
@@ -51,34 +49,28 @@ def plot(chart: Chart, links: Links) -> Plot:
 
 def _spend(days: Result, links: Links) -> Plot:
     """Cost over time from `usage` by day and model."""
-    rows = [row for row in days.table.dicts() if row["day"] and 1 < row["day"].year < 9999]
-    first, last = min(row["day"] for row in rows), max(row["day"] for row in rows)
-    period = period_for([first, last])
-    start, columns = period.number(first), period.number(last) - period.number(first) + 1
-    by_period: dict[int, list[Row]] = defaultdict(list)
-    for row in rows:
-        by_period[period.number(row["day"])].append(row)
-    models = [name for name, usd in _costs(rows, lambda model: model).most_common() if usd]
+    rows = dated(days.table.dicts())
+    costs = series(rows, period_for([row["day"] for row in rows]))
+    models = [name for name, usd in layers(rows, _model).items() if usd]
     legend = {name: f"series-{i}" for i, name in enumerate(models[:_SERIES])}
     legend |= {_OTHERS: "series-other"} if models[_SERIES:] else {}
-    top, y_labels = _scale(max(sum(row["cost_usd"] or 0 for row in own) for own in by_period.values()), _dollars)
+    top, y_labels = _scale(max(summed(own)["cost_usd"] or 0 for own in costs.bars.values()), _dollars)
+    columns = max(costs.bars) + 1
     width, marks = 100 / max(columns, 7), []
-    for number, own in sorted(by_period.items()):
-        costs, blocks, y = _costs(own, lambda model: model if model in legend else _OTHERS), [], 100.0
-        for name in filter(costs.get, legend):
-            y -= (height := 100 * costs[name] / top)
+    for place, own in costs.bars.items():
+        parts, blocks, y = layers(own, lambda row: _model(row) if _model(row) in legend else _OTHERS), [], 100.0
+        for name in filter(parts.get, legend):
+            y -= (height := 100 * parts[name] / top)
             blocks.append((y, height, legend[name]))
-        sums = totals_of(Rows(["cost_usd", *GAPS], [tuple(row[name] for name in ("cost_usd", *GAPS)) for row in own]))
-        since, until = period.first_day(number), period.first_day(number + 1) - timedelta(1)
-        title = when(since) if since == until else f"{when(since)} to {when(until)}"
-        lines = [f"{name}: {describe('_usd', costs[name])}" for name in legend if costs.get(name)]
-        tip = "\n".join([f"{title}: {headline('cost_usd', sums)}", *lines])
+        since, until = costs.first_day(place), costs.first_day(place + 1) - timedelta(1)
+        lines = [f"{name}: {describe('_usd', parts[name])}" for name in legend if parts.get(name)]
+        tip = "\n".join([f"{between(since, until)}: {headline('cost_usd', summed(own))}", *lines])
         link = links.to("sessions", since=since, until=until, sort="cost_usd")
-        marks.append(Mark((number - start) * width, width, tip, link, blocks or [(97, 3, "unknown")]))
+        marks.append(Mark(place * width, width, tip, link, blocks or [(97, 3, "unknown")]))
     if any(block[2] == "unknown" for mark in marks for block in mark.blocks):
         legend["no known cost"] = "unknown"
     labelled = range(0, columns, ceil(max(columns, 7) / _X_LABELS))
-    x_labels = [((i + 0.5) * width, _DATES[period.name].format(period.first_day(start + i))) for i in labelled]
+    x_labels = [((i + 0.5) * width, _DATES[costs.period.name].format(costs.first_day(i))) for i in labelled]
     return Plot(marks, x_labels, y_labels, legend)
 
 
@@ -134,11 +126,8 @@ def _runs(agents: Result, links: Links) -> Plot:
     return Plot(marks, x_labels, y_labels, legend, note if len(rows) < agents.count else "")
 
 
-def _costs(rows: list[Row], series: Callable[[str], str]) -> Counter[str]:
-    costs: Counter[str] = Counter()
-    for row in rows:
-        costs[series(describe("model", row["model"] or "unknown"))] += row["cost_usd"] or 0
-    return costs
+def _model(row: Row) -> str:
+    return describe("model", row["model"] or "unknown")
 
 
 def _dollars(usd: float) -> str:

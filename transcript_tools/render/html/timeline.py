@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from transcript_tools.claude_code.tools import SPAWNERS
-from transcript_tools.render.charts.clock import Clock
 from transcript_tools.store.query import Row
 from transcript_tools.views.blocks import Branch, Cell, Tree
+from transcript_tools.views.lanes import Clock, Step, lanes_of
 from transcript_tools.views.text import inside_folder, one_line, shorten
 from transcript_tools.words import count, duration, plural
 
@@ -16,7 +15,6 @@ _RESOLUTIONS = (8000, 2000, 500, 120, 30, 1)  # Marks that start in the same suc
 _AXIS_WIDTHS = (200, 300, 560, 1100, 4000)  # In pixels. The style sheet shows the labels that fit.
 _TIP_CELLS = 140
 _DRAWING_ORDER = ("compaction", "delegation", "call", "refused", "error", "prompt")
-_OUTCOMES = {"error": "error", "denied": "refused", "blocked": "refused", "interrupted": "refused"}
 _NOUNS = {"error": "failed call", "refused": "refused or stopped call"}
 
 
@@ -59,21 +57,14 @@ def build(tree: Tree) -> Timeline:
     lines = [branch for branch in tree.branches if branch.agents]
     ranks = {"cost": [*range(len(lines))], "time": _ranks_by_time(lines, members)}
 
-    spans = [_span(event) for event in happened]
-    lives = {agent["agent_id"]: life for agent in members if (life := _life(agent))}
-    moments = [moment for span in (*spans, *lives.values()) for moment in span]
-    zone = next((agent["started_at"].tzinfo for agent in members if agent["started_at"]), None)
-    clock = Clock(moments or [0], zone)
+    steps, lives, known_clock = lanes_of(members, happened)
+    clock = known_clock or Clock([0], None)
 
     def placed(span: tuple[float, float]) -> tuple[float, float]:
         return 100 * clock.place(span[0]) / clock.length, 100 * clock.place(span[1]) / clock.length
 
     shown = {line.agents[0]["agent_id"] for line in lines if not line.folded}
-    drawn = [
-        (e, *placed(span))
-        for e, span in zip(happened, spans, strict=True)
-        if e["kind"] != "turn" and e["agent_id"] in shown
-    ]
+    drawn = [(step, *placed(step[2:])) for step in steps if step.style != "turn" and step.event["agent_id"] in shown]
     marks = _marks(drawn, tree.folder, len(lines))
     lanes = []
     for i, line in enumerate(lines):
@@ -95,7 +86,7 @@ def build(tree: Tree) -> Timeline:
         start, end = placed(gap)
         gaps.append(Mark("gap", start, end - start, f"{duration(1000 * (gap[1] - gap[0]))} without a record"))
     styles = {mark.style for own in marks.values() for mark in own}
-    axes = [_labels(clock, width) for width in _AXIS_WIDTHS] if moments else []
+    axes = [_labels(clock, width) for width in _AXIS_WIDTHS] if known_clock else []
     note = f"Shortened: {', '.join(gap.tip for gap in gaps)}." if 0 < len(gaps) <= 3 else ""
     return Timeline(lanes, axes, gaps, [style for style in _DRAWING_ORDER if style in styles], note)
 
@@ -111,16 +102,6 @@ def _ranks_by_time(lines: list[Branch], members: list[Row]) -> list[int]:
     return [ranks[i] for i in range(len(lines))]
 
 
-def _span(event: Row) -> tuple[float, float]:
-    moment, seconds = event["ts"].timestamp(), max(event["duration_ms"] or 0, 0) / 1000
-    return (moment, moment + seconds) if event["kind"] == "call" else (moment - seconds, moment)
-
-
-def _life(agent: Row) -> tuple[float, float] | None:
-    times = [agent[name].timestamp() for name in ("started_at", "ended_at") if agent[name]]
-    return (min(times), max(times)) if times else None
-
-
 def _joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
     """Each stretch that the spans cover, as its start and width."""
     joined: list[list[float]] = []
@@ -132,25 +113,19 @@ def _joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
     return [(start, end - start) for start, end in joined]
 
 
-def _style(event: Row) -> str:
-    if event["kind"] != "call":
-        return str(event["kind"])
-    return _OUTCOMES.get(event["outcome"], "delegation" if event["tool"] in SPAWNERS else "call")
-
-
-def _marks(drawn: list[tuple[Row, float, float]], folder: str | None, lanes: int) -> dict[str, list[Mark]]:
+def _marks(drawn: list[tuple[Step, float, float]], folder: str | None, lanes: int) -> dict[str, list[Mark]]:
     """Each agent's marks, at the finest resolution that keeps the page small."""
     for resolution in _RESOLUTIONS:
         groups = defaultdict(list)
         for item in drawn:
-            groups[item[0]["agent_id"], _style(item[0]), int(item[1] * resolution / 100)].append(item)
+            groups[item[0].event["agent_id"], item[0].style, int(item[1] * resolution / 100)].append(item)
         if len(groups) <= _MOST_MARKS + 2 * lanes:
             break
     marks = defaultdict(list)
     for (agent_id, style, _), group in sorted(groups.items(), key=lambda item: _DRAWING_ORDER.index(item[0][1])):
-        (event, start, _), end = group[0], max(end for *_, end in group)
+        (step, start, _), end = group[0], max(end for *_, end in group)
         more = f"\nand {plural(len(group) - 1, 'more ' + _NOUNS.get(style, style))}" if group[1:] else ""
-        marks[agent_id].append(Mark(style, start, end - start, _tip(event, folder) + more, event["seq"]))
+        marks[agent_id].append(Mark(style, start, end - start, _tip(step.event, folder) + more, step.event["seq"]))
     return marks
 
 

@@ -1,13 +1,20 @@
-"""A time axis on which long gaps are shortened."""
+"""A session in time, as matplotlib and the pages draw it: a lane for each agent, on an axis with shortened gaps."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from transcript_tools.claude_code.tools import SPAWNERS
+from transcript_tools.store.query import Row
+
+Lives = dict[str, tuple[float, float]]  # When each agent started and ended.
 
 _GAP_SECONDS = 15 * 60
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
 _LABEL_POINTS = 62
+_OUTCOMES = {"error": "error", "denied": "refused", "blocked": "refused", "interrupted": "refused"}
 
 
 class Clock:
@@ -56,3 +63,38 @@ class Clock:
                         ticks[place] += f"\n{time.day} {time:%b}"
                     last, day = place, time.date()
         return ticks
+
+
+class Step(NamedTuple):
+    """Its `style` is `prompt`, `turn`, `compaction`, or for a call `call`, `delegation`, `error` or `refused`."""
+
+    event: Row
+    style: str
+    start: float
+    end: float
+
+
+class Lanes(NamedTuple):
+    """There is no `clock` if nothing was recorded with a time."""
+
+    steps: list[Step]
+    lives: Lives
+    clock: Clock | None
+
+
+def lanes_of(agents: Sequence[Row], events: Iterable[Row]) -> Lanes:
+    """From rows of `chains` and of `timeline`."""
+    times = {row["agent_id"]: [row[end] for end in ("started_at", "ended_at") if row[end]] for row in agents}
+    lives = {agent: (min(own).timestamp(), max(own).timestamp()) for agent, own in times.items() if own}
+    steps = [_step(event) for event in events if event["agent_id"] in times]
+    dated = [*(time for own in times.values() for time in own), *(step.event["ts"] for step in steps[:1])]
+    moments = [moment for span in (*(step[2:] for step in steps), *lives.values()) for moment in span]
+    return Lanes(steps, lives, Clock(moments, dated[0].tzinfo) if moments else None)
+
+
+def _step(event: Row) -> Step:
+    moment, seconds = event["ts"].timestamp(), max(event["duration_ms"] or 0, 0) / 1000
+    if event["kind"] != "call":
+        return Step(event, event["kind"], moment - seconds, moment)
+    style = _OUTCOMES.get(event["outcome"], "delegation" if event["tool"] in SPAWNERS else "call")
+    return Step(event, style, moment, moment + seconds)
