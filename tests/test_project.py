@@ -9,10 +9,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from builder import COMMAND
 from platforms import needs_bash
+
+from transcript_tools.cli.commands import COMMANDS, function_of
+from transcript_tools.reports.catalogue import REPORTS
+from transcript_tools.reports.runner import sql_file
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -46,6 +51,26 @@ def test_a_stage_imports_only_from_those_before_it():
                     if package == "transcript_tools" and rest and STAGES.index(rest[0]) > STAGES.index(stage):
                         backwards.append((path.name, rest[0]))
     assert backwards == []
+
+
+def test_html_imports_nothing_of_the_terminal():
+    sources = (PROJECT / "transcript_tools" / "render" / "html").glob("*.py")
+    assert [path.name for path in sources if "render.terminal" in path.read_text(encoding="utf-8")] == []
+
+
+@pytest.mark.parametrize("report", REPORTS.values(), ids=REPORTS)
+def test_all_that_a_report_names_by_a_string_exists(report):
+    charts = [report.chart([*report.groupings[i : i + 1]]) for i in range(len(report.groupings) + 1) if report.chart]
+    names = [f"views.{report.screen}", *(f"render.charts.{chart.draw}" for chart in charts)]
+    names += [f"reports.{report.function}"] if report.function else []
+    assert all(callable(resolve_name(f"transcript_tools.{name}")) for name in names)
+    assert all(sql_file(name) for name in (report.sql, report.sql_by) if name)
+    for name, *by in (data for chart in charts for data in chart.data):
+        assert set(by) <= set(REPORTS[name].groupings)
+
+
+def test_every_command_exists():
+    assert all(callable(function_of(name)) for name in COMMANDS)
 
 
 def test_the_generated_pages_are_current():

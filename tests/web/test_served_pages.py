@@ -10,6 +10,9 @@ from pages import element, figures, links, rows, text_of
 
 from transcript_tools import load
 from transcript_tools.render.html import prose
+from transcript_tools.reports import runner
+from transcript_tools.reports.catalogue import REPORTS
+from transcript_tools.reports.declaration import Report
 from transcript_tools.store import connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.lock import is_locked
@@ -75,6 +78,21 @@ def test_links_of_every_kind_lead_to_a_page(sample):
         *("./", "sessions", "session", "agent", "moment", "agents", "type", "advice", "compare", "failures"),
         *("audit", "permissions", "files", "file", "tools", "search"),
     }
+
+
+def test_a_declared_report_has_its_page_in_the_navigation(history, monkeypatch):
+    """As CONTRIBUTING.md adds one."""
+    sql = "SELECT tool, duration_ms, ts, agent_type FROM selected_calls ORDER BY duration_ms DESC, tool_use_id"
+    files = runner.sql_file
+    monkeypatch.setattr(runner, "sql_file", lambda name: sql if name == "tools/slow" else files(name))
+    monkeypatch.setitem(REPORTS, "slow", Report("slow", "List the slowest tool calls.", sql="tools/slow", page=True))
+    history.session().tool("Read")
+    history.session("s2", cwd="/srv/blog").tool("Bash")
+    read = reader(history)
+    assert '<a href="slow?project=blog">Slow</a>' in read("?project=blog")
+    page = read("slow?project=blog")
+    assert rows(page, "slow") == ["Bash 1.0s 1 Jun 2026, 10:00 main"]
+    assert [row.split()[0] for row in rows(read("slow?sort=tool:desc"), "slow")] == ["Read", "Bash"]
 
 
 def test_the_address_holds_filters_order_and_page(history):

@@ -20,7 +20,7 @@ class Command(NamedTuple):
 
 COMMANDS = {name: Command(report.section) for name, report in REPORTS.items() if report.section} | {
     "show": Command(ONE_SESSION, "reading"),
-    "watch": Command(ONE_SESSION, "watch"),
+    "watch": Command(ONE_SESSION, "serve"),
     "search": Command(HISTORY, "reading"),
     "serve": Command(HISTORY, "serve"),
     "sql": Command(HISTORY, "sql"),

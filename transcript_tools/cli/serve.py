@@ -1,4 +1,4 @@
-"""The command that opens the history in a browser."""
+"""The commands that go on showing the history: in a browser, and in the terminal."""
 
 import errno
 import os
@@ -8,13 +8,26 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from transcript_tools.cli import console
-from transcript_tools.cli.options import Source
-from transcript_tools.errors import TranscriptToolsError
+from transcript_tools.cli.options import SessionId, Source
+from transcript_tools.errors import InvalidOption, TranscriptToolsError
+from transcript_tools.reports.filters import Filters
 
 if TYPE_CHECKING:
     from socket import socket
 
 _PORT = 7677
+
+
+def watch(source: Source, filters: Filters, id: SessionId = None) -> None:
+    """Follow a session live, as its agents start and finish.
+
+    Example: tt watch --project shop
+    """
+    from transcript_tools.cli.live import follow
+
+    if source.no_sync:
+        raise InvalidOption("Watching is syncing. Leave out --no-sync, or use `tt session`.")
+    follow(source, filters | {"session": id or filters["session"]})
 
 
 def serve(
