@@ -157,6 +157,8 @@ def _title(result: Result, totals: Row) -> str:
 
 
 def _saving(row: Row) -> Amount:
+    if row["sessions"]:
+        return Amount("came up in", plural(row["sessions"], "session"))
     amount = duration(row["saving_ms"]) if row["saving_usd"] is None else money(row["saving_usd"])
     return Amount(f"saves {_certainty(row)}", amount)
 

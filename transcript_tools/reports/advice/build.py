@@ -23,6 +23,7 @@ _COLUMNS = {
     "saving_ms": "BIGINT",
     "replayed": "BOOLEAN",
     "basis_usd": "DOUBLE",
+    "sessions": "BIGINT",
     **dict.fromkeys(("summary", "evidence", "assumption", "fix", "line", "session_id", "agent_id"), "VARCHAR"),
 }
 _KINDS = {"cache_read": "cache reads", "cache_write": "cache writes", "output": "output", "input": "uncached input"}
@@ -82,9 +83,16 @@ def _least_usd(totals: Mapping[str, Any]) -> float:
 
 
 def _table(found: Iterable[Advice], least_usd: float) -> Rows:
-    """Money before time, and the largest saving first."""
+    """Money before recurring failures before time, and the largest saving first."""
     worth = [advice for advice in found if advice.saving_usd is None or advice.saving_usd >= least_usd]
-    worth.sort(key=lambda advice: (-_rounded(advice.saving_usd or 0), -(advice.saving_ms or 0), advice[:3]))
+    worth.sort(
+        key=lambda advice: (
+            -_rounded(advice.saving_usd or 0),
+            -(advice.sessions or 0),
+            -(advice.saving_ms or 0),
+            advice[:3],
+        )
+    )
     return typed_rows(_COLUMNS, [_row(advice) for advice in worth])
 
 

@@ -49,6 +49,7 @@ def advise(study: Study) -> Iterator[Advice]:
                 "To mend or remove it, find where it is defined under",
                 "/hooks",
                 hook["example"],
+                sessions=hook["sessions"],
             )
 
 
@@ -151,6 +152,7 @@ def _advice(
         line,
         (last["session_id"], last["agent_id"]),
         basis_usd=None if None in costs else sum(costs),
+        sessions=sessions,
     )
 
 

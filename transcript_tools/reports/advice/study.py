@@ -36,6 +36,7 @@ class Advice(NamedTuple):
     basis_usd: float | None = None
     saving_ms: int | None = None
     replayed: bool = False
+    sessions: int | None = None  # Of a failure that recurs, which is advised on whatever it costs.
 
 
 class Definition(NamedTuple):
