@@ -33,14 +33,19 @@ def settings_file(name: str = "settings.toml") -> str:
     return os.path.join(platformdirs.user_config_dir(_APP, appauthor=False), name)
 
 
+def read_text(path: StrPath) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return file.read()
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{path} is not UTF-8. Save it as UTF-8.") from None
+
+
 def load_toml(path: StrPath) -> dict[str, Any]:
     import tomllib
 
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{path} is not UTF-8. Save it as UTF-8.") from None
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
 

@@ -153,7 +153,7 @@ def test_commands_that_are_hidden_are_not_checked(reviewed):
     with Database([reviewed], ":memory:").open(sync=True) as connection, without_private_text(connection):
         result = run(connection, "audit", {})
     unchecked = {check["rule"]: check["not_checked"] for check in result.parts["checks"].table.dicts()}
-    assert (result.caveats, result.totals) == ([], {"error": 0, "warning": 1, "info": 0})
+    assert (result.caveats, result.totals) == ([], {"error": 0, "warning": 1, "info": 0, "accepted": 0})
     assert unchecked["read-only-agent-wrote"].startswith("1 command of unknown effect")
 
 
@@ -201,7 +201,7 @@ def test_a_rule_that_raises_costs_that_rule_alone(reviewed, monkeypatch):
     broken_rule(monkeypatch, lambda history, **_: history.rows("SELECT target::INTEGER FROM selected_calls"))
     result = audited(reviewed, include_text=False)
     why = "the rule failed, which is a bug in transcript-tools (ConversionException)"
-    assert [row[2:] for row in result.checks.rows if row[0] == "retry-loop"] == [("unknown", 0, None, why)]
+    assert [row[2:] for row in result.checks.rows if row[0] == "retry-loop"] == [("failed", 0, None, why)]
     assert result.failures == (f"retry-loop was not checked: {why}",)
     assert culprits(result) == {("read-only-agent-wrote", "reviewer"), ("tool-not-granted", "reviewer")}
 
@@ -228,7 +228,12 @@ def test_options_go_on_top_of_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("rules = []", "no setting 'rules'"),
+        ("riskys = []", "no setting 'riskys'"),
+        ('severity.merges = "error"', "'merges' is no rule"),
+        ('severity.merge = "fatal"', "must be error, warning or info"),
+        ("budgets.ci.week = 5", "for a session, day or month"),
+        ('\n[rules.a]\nquery = "FROM sessions"\nfix = "No."', "audit.toml, line 2: The rule a needs a `severity`"),
+        ("[rules.retry-loop]", "line 1: The rule retry-loop needs a name of its own"),
         ('ignore = ["retry"]', "no rule 'retry'"),
         ("ignore = [1]", "list of strings"),
         ('fail-on = "fatal"', "Cannot fail on 'fatal'"),

@@ -389,17 +389,19 @@ def test_result_never_collected(history, main):
     for agent in ("lost", "fetched", "told", "looked-at"):
         launch(main, agent).say(input=0, output=100_000)
     launch(main, "polled").call("Bash", turn={"input": 0, "output": 0})
+    history.wait(seconds=120)
     fetch(main, "fetched", "completed")
     fetch(main, "polled", "running")
     main.notify("told")
     main.tool("Read", file_path="/tmp/tasks/looked-at.output")
+    launch(main, "at-the-end").call("Bash")
     assert brief(run(history, "result-never-collected")[0]) == [
         ("warning", "lost", "finished, but its result was never delivered; it cost $1.50"),
         ("warning", "polled", "was still working when it broke off"),
     ]
     findings, check = run(history, "result-never-collected", minutes=1e9)
     assert (findings, check["checked"]) == ([], "3 background runs")
-    assert check["not_checked"] == "2 runs in a session that may still be going"
+    assert check["not_checked"] == "3 runs in a session that may still be going"
 
 
 def test_a_result_is_not_called_lost_where_its_delivery_could_not_be_seen(history, main):

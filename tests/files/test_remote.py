@@ -113,6 +113,14 @@ def test_a_sessions_object_brings_its_subagents(history, s3):
     ]
 
 
+def test_a_driver_that_lists_one_file_without_details_as_adlfs_does(history, url, monkeypatch):
+    system = remote._file_system(url)
+    find = system.find
+    monkeypatch.setattr(system, "find", lambda top, detail: find(top, detail=not system.isfile(top)))
+    monkeypatch.setattr(remote, "_file_system", lambda _: system)
+    assert query(history, OUTPUTS, f"{url}/projects/shop/s2.jsonl") == [([2],)]
+
+
 def test_a_copy_in_another_bucket_is_not_taken_for_a_move(history, s3, url):
     query(history, OUTPUTS, f"alice={url}")
     assert query(history, OUTPUTS, f"bob={s3.upload(history.root)}") == [([1, 2],)]

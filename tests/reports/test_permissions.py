@@ -81,12 +81,19 @@ def test_the_screen(day):
         "and so do waits before a command that can be slow.",
         "~ marks a time with inferred waits in it.",
         "",
+        "Accept edits in /srv/shop",
+        "The mode `acceptEdits` would have spared you at least 3 questions and about 2m00s of waiting.",
+        "",
+        '{"permissions": {"defaultMode": "acceptEdits"}}',
+        "",
         "Allow in /srv/shop",
+        "This rule would have spared you 3 questions.",
+        "",
         '{"permissions": {"allow": [',
         '  "Bash(npm test)"',
         "]}}",
         "",
-        "Read these rules, then add them to `.claude/settings.local.json` in their project. Nothing was",
+        "Read these settings, then add them to `.claude/settings.local.json` in their project. Nothing was",
         "changed.",
     ]
     narrow = screen(day, 40, limit=1)
@@ -148,8 +155,13 @@ def test_no_rule_is_suggested_that_would_leave_the_question_in_place(history):
     main = history.session("asked-by-a-rule")
     main.prompt(permissionMode="bypassPermissions")
     ask(main, "npm test", times=3)
+    for number, (arguments, reason) in enumerate((({"dangerouslyDisableSandbox": True}, None), ({}, "rule"))):
+        main = history.session(f"t{number}", cwd=f"/srv/t{number}")
+        decision = {"decision": "accept", "source": "user_temporary", "reasonType": reason}
+        for _ in range(3):
+            main.result(main.call("Bash", command="npm test", **arguments), permissionDecision=decision)
     rows = load(history).permissions().filter(rule="Bash(npm test)")
-    assert rows["reason"].to_list() == ["would still ask"] * 7
+    assert rows["reason"].to_list() == ["would still ask"] * 9
 
 
 def test_of_other_tools_only_a_public_host_is_suggested(history):
@@ -185,6 +197,17 @@ def test_the_mode_is_credited_only_with_what_it_would_have_spared(history):
                 "wait of over 5 minutes, as absences. It would also have let through 1 edit that you refused.",
             )
         ]
+
+
+@pytest.mark.parametrize(("refused", "saved"), [(0, [600_000]), (1, [])])
+def test_advice_claims_no_absence_and_leaves_alone_who_reviews_edits(history, refused, saved):
+    main = history.session()
+    for seconds in (100, 110, 120, 130, 140, 36_000):
+        ask(main, "a.py", "Edit", seconds=seconds)
+    ask(main, "mkdir a", times=5, seconds=200)  # No setting that we suggest spares these.
+    ask(main, "b.py", "Edit", times=refused, source="user_reject")
+    rows = load(history).advise()["saving_ms", "line"].rows()
+    assert rows == [(ms, '"permissions": {"defaultMode": "acceptEdits"}') for ms in saved]
 
 
 def test_a_refusal_counts_wherever_and_whenever_it_was_also_through_mcp(history):

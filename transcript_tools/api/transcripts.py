@@ -308,6 +308,8 @@ class Transcripts:
         agents: Roots = None,
         thresholds: Mapping[str, float] | None = None,
         config: StrPath | None = None,
+        baseline: StrPath | None = None,
+        by: Names | None = None,
         checks: bool = False,
         sort: str | None = None,
         **filters: Unpack[Filters],
@@ -322,12 +324,15 @@ class Transcripts:
             agents: Definitions to judge by: a folder or JSON file, or several.
             thresholds: As in {"retry-loop.failures": 5}.
             config: A TOML file of these options. Default: your audit.toml.
+            baseline: Leave out the findings that this file accepts.
+            by: Count the findings by "source", "project", "rule" or "agent_type" instead.
             checks: Give a row for each rule instead, which says what it could and could not check.
         """
         rules, ignored = ([names] if isinstance(names, str) else list(names) for names in (rule, ignore))
-        settings = with_file(Settings(rules, ignored, [os.fspath(p) for p in listed(agents)], thresholds or {}), config)
+        given = Settings(rules, ignored, [os.fspath(p) for p in listed(agents)], thresholds or {})
+        settings = with_file(given._replace(baseline=os.path.expanduser(baseline) if baseline else None), config)
         with self._selecting(filters) as (connection, values):
-            result = run(connection, "audit", values, Request(arguments={"settings": settings}))
+            result = run(connection, "audit", values, Request(by, arguments={"settings": settings}))
             rows = (result.parts["checks"] if checks else result).table
             frame = to_frame(connection, sorted_rows(rows, sort) if sort else rows)
         for note in result.caveats:

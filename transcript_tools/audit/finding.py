@@ -1,9 +1,10 @@
 """What a rule hands back."""
 
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Severity = Literal["error", "warning", "info"]  # Worst first.
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 class Subject(NamedTuple):
@@ -38,10 +39,15 @@ class TurnsChange(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """`evidence` and `fix` may be passed on, so commands, URLs and error text go in `quote` alone.
+    """`evidence` and `fix` may be passed on, so commands, URLs and error text go in `quote` alone, and
+    what the person had typed in `prompt`.
 
     `doubt` says why the finding is only inferred, which makes an error a warning. A line to paste
     goes in `change` and not in `fix`, so that all findings about a definition can agree on it.
+
+    Its id comes from its call, or else its agent, and its time. A finding about something that goes on, such as a
+    whole run, gives a `key` instead, with nothing in it that changes with the run, the machine or our wording.
+    `source` is for one without a session.
     """
 
     severity: Severity
@@ -54,6 +60,9 @@ class Finding(NamedTuple):
     doubt: str | None = None
     waste_usd: float | None = None
     change: ToolsChange | TurnsChange | None = None
+    prompt: str | None = None
+    source: str | None = None
+    key: tuple[object, ...] | None = None
 
 
 class Unchecked(NamedTuple):

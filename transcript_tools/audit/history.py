@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property
 from typing import Any, NamedTuple
+
+import duckdb
 
 from transcript_tools.audit.definitions import KnownDefinitions
 from transcript_tools.audit.finding import Checked, Finding, Result, Severity, Subject, ToolsChange, Unchecked
@@ -19,7 +22,8 @@ from transcript_tools.shell.verdict import Verdict
 from transcript_tools.shell.writes import without_scratch
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.definitions.versions import CAN_BE_DEFINED, HOMES, Home
-from transcript_tools.store.query import query
+from transcript_tools.store.query import fetch, query, select
+from transcript_tools.store.user_sql import user_query
 
 _NEVER_RAN = re.compile(r"(?:Error: )?(?:No such tool available|InputValidationError)")
 _FATES = {
@@ -168,12 +172,16 @@ class History:
         connection: Connection,
         filters: Mapping[str, object],
         definitions: KnownDefinitions,
-        risky: Sequence[str] = (),
+        risky: Sequence[str],
+        severities: Mapping[str, Severity],
+        budgets: Mapping[str, Mapping[str, float]],
     ) -> None:
         self._connection = connection
-        self.filters = filters
+        self.filters: Mapping[str, Any] = filters
         self.definitions = definitions
         self.risky = tuple(risky)  # The user's patterns for risky commands.
+        self.severities = severities  # The user's, by rule or by kind of risky command.
+        self.budgets = budgets
 
     def rows(self, sql: str, **parameters: object) -> list[dict[str, Any]]:
         """Run SQL on the views `selected_*`. Rows with a subject's columns also get `subject`."""
@@ -183,6 +191,16 @@ class History:
             for row in rows:
                 row["subject"] = Subject(*map(row.get, Subject._fields))
         return rows
+
+    def user_rows(self, sql: str, most: int) -> list[dict[str, Any]]:
+        """Run a user's SQL, within the limits of `tt sql`."""
+        select(self._connection, self.filters)
+        try:
+            with user_query(self._connection, sql):
+                return fetch(self._connection.execute(sql), most).dicts()
+        finally:
+            with suppress(duckdb.TransactionException):  # Later reports on this connection make temporary tables.
+                self._connection.execute("ROLLBACK")
 
     def count(self, noun: str, relation: str) -> Checked:
         return Checked(noun, self.rows(f"SELECT count(*) AS n FROM {relation}")[0]["n"])

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
@@ -23,19 +23,24 @@ def report_command(report: Report) -> Callable[..., None]:
     return command_for(report, partial(print_report, report))
 
 
-def command_for(report: Report, action: Callable[..., None], *extra: inspect.Parameter) -> Callable[..., None]:
-    """A command with the report's help and options, and any `extra` ones, which hands them all to `action`."""
+def command_for(
+    report: Report, action: Callable[..., None], *extra: inspect.Parameter, output: Sequence[inspect.Parameter] = ()
+) -> Callable[..., None]:
+    """A command with the report's help and options, and any `extra` ones, which hands them all to `action`.
+
+    `output` takes the place of the usual options for it.
+    """
     parameters = [*(keyword(own.name, annotation_of(own), own.default) for own in report.parameters), *extra]
     if report.groupings:
         first, *others = (name.replace("_", "-") for name in report.groupings)
-        listed = ", ".join([first if report.sql_by else f"{first} (default)", *others])
+        listed = ", ".join([first if report.sql_by or report.name == "audit" else f"{first} (default)", *others])
         by = Option(metavar="GROUP", help=f"Group by one or more of: {listed}.")
         parameters.append(keyword("by", Annotated[list[str] | None, by]))
     parameters.append(keyword("sort", Sort))
     if report.chart:
         plot = Option(metavar="FILE", callback=_checked_plot, help="Also draw a chart, as .png, .svg or .pdf.")
         parameters.append(keyword("plot", Annotated[str | None, plot]))
-    parameters += [keyword("source", Source), keyword("filters", Filters), keyword("output", Output)]
+    parameters += [keyword("source", Source), keyword("filters", Filters), *(output or [keyword("output", Output)])]
 
     def command(**given: Any) -> None:
         action(**given)

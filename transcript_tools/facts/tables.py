@@ -85,6 +85,7 @@ class Call(NamedTuple):
     input_chars: Count
     server_side: Flag
     target_cut: Flag = None  # Known once the target is masked.
+    unsandboxed: Flag = None
 
 
 class Result(NamedTuple):
@@ -98,6 +99,7 @@ class Result(NamedTuple):
     denial_kind: Key = None
     decided_by: Key = None
     run_ms: Count = None
+    decision_reason: Key = None
 
 
 class Message(NamedTuple):

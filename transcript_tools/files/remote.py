@@ -35,7 +35,8 @@ def walk_url(top: str, wanted: re.Pattern[str]) -> list[Entry]:
         raise _stopped("list", top, error) from None
     prefix = len(strip_protocol(top).rstrip("/"))
     entries = []
-    for name, listed in found.items():
+    # For one file, adlfs gives a list with its name, although details were asked for.
+    for name, listed in (found if isinstance(found, dict) else {name: {} for name in found}).items():
         path = top + name[prefix:]
         if wanted.search(path.rpartition("/")[2]) and PASSED_OVER.isdisjoint(name[prefix:].split("/")):
             with suppress(FileNotFoundError), _reading(path):

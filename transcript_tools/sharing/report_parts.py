@@ -1,5 +1,6 @@
 """The reports behind the report file."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from transcript_tools.errors import InvalidOption, NotFound
 from transcript_tools.reports.advice.build import in_brief
 from transcript_tools.reports.filters import CUTTING
 from transcript_tools.reports.lookup import NO_SESSION
-from transcript_tools.reports.result import Request, Result
+from transcript_tools.reports.result import Request, Result, totals_of
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.incidents import without_text
 from transcript_tools.sharing.policy import without_private_text
@@ -55,6 +56,8 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
     with nullcontext() if include_text else without_private_text(connection):
         parts["sessions"] = run(connection, "sessions", values, Request(sort="cost_usd"))
         parts |= _run(connection, _ALWAYS if is_one else _ALWAYS | _OF_MANY, values)
+        if len({row["source"] for row in sessions.table.dicts()}) > 1:
+            parts["sources"] = _sources(run(connection, "usage", values, Request("source")), parts)
         if not is_one:
             with suppress(InvalidOption):  # The period is too long, or lies ahead.
                 parts["compare"] = run(connection, "compare", values, Request(format="table"))
@@ -77,6 +80,22 @@ def _run(connection: Connection, wanted: Mapping[str, str], values: Values) -> P
         name, *by = asked.split()
         parts[part] = run(connection, name, values, Request(by, arguments={"contributors": False}))
     return parts
+
+
+def _sources(usage: Result, parts: Parts) -> Result:
+    """With each source's sessions, its last activity and, if there is an audit, its errors and warnings."""
+    table, sources = usage.table, [row["source"] for row in usage.table.dicts()]
+    ends = defaultdict(list)
+    for session in parts["sessions"].table.dicts():
+        ends[session["source"]].append(session["ended_at"])
+    table = table.with_column("sessions", "BIGINT", [len(ends[source]) for source in sources])
+    latest = [max(filter(None, ends[source]), default=None) for source in sources]
+    table = table.with_column("ended_at", "TIMESTAMP WITH TIME ZONE", latest)
+    if "audit" in parts:
+        counts = Counter((row["source"], row["severity"]) for row in parts["audit"].table.dicts())
+        for severity in ("error", "warning"):
+            table = table.with_column(f"{severity}s", "BIGINT", [counts[source, severity] for source in sources])
+    return replace(usage, table=table, totals=totals_of(table))
 
 
 def _detailed(connection: Connection, sessions: Result) -> list[str]:

@@ -11,15 +11,18 @@ from transcript_tools.shell.syntax import HOLE, locate
 from transcript_tools.shell.wrappers import split_find
 from transcript_tools.words import names
 
+# `out` and the like say so only alone: `sign-out` and `build-guide` are somebody's work.
 _BUILT_WORD = re.compile(
-    r"(?:^|[._-])(?:build|caches?|coverage|dist|generated|out|output|scratch|te?mp|venv)(?:[._*-]|$)", re.IGNORECASE
+    r"[._]?(?:tests?[_-])?(?:build|caches?|coverage|dist|generated|out|output|scratch)(?:[._-]?(?:\d+|\*|debug|release))?"
+    r"|(?:.*[._-])?(?:te?mp|venv)(?:[._*\d-].*)?|\..*[_-]cache|.*\.(?:egg|dist)-info|cmake-build-.*",
+    re.IGNORECASE,
 )
 _BUILT = names("""
     __pycache__ _site .angular .astro .dart_tool .docusaurus .DS_Store .eggs .elixir_ls .expo .gradle .hypothesis .next
     .nox .nuxt .svelte-kit .terraform .tox .turbo .vite bower_components DerivedData deps htmlcov node_modules obj
     playwright-report Pods site-packages storybook-static target test-results
 """)
-_ALSO_MODULES = names("cache caches coverage env output")  # Below `src`, these hold code.
+_ALSO_MODULES = names("build cache caches coverage deps env out output target")  # Below `src`, these hold code.
 _BUILT_IN_PROJECT = names("bin env logs vendor")
 # People write `rm -rf` for plain files too. These endings are those of folders.
 _FILE = re.compile(
@@ -72,7 +75,7 @@ def _is_spare(path: str, project: str | None) -> bool:
     parts = path[len(above or "") :].split("/")
     sources = parts.index("src") if "src" in parts else len(parts)
     folders = parts[:sources] + [part for part in parts[sources:] if part not in _ALSO_MODULES]
-    return any(part in built or _BUILT_WORD.search(part) for part in folders) or bool(_FILE.search(parts[-1]))
+    return any(part in built or _BUILT_WORD.fullmatch(part) for part in folders) or bool(_FILE.search(parts[-1]))
 
 
 def drops_data(command: Command, before: Command | None, project: str | None) -> bool:

@@ -1,10 +1,12 @@
 """An audit: its findings by rule, worst first, and then what was checked."""
 
+import re
 from collections import defaultdict
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
-from transcript_tools.audit.settings import SEVERITIES
+from transcript_tools.audit.finding import SEVERITIES
+from transcript_tools.reports.audit.findings import tally as tally
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row
 from transcript_tools.views.blocks import (
@@ -27,7 +29,7 @@ from transcript_tools.views.blocks import (
     linked,
     say,
 )
-from transcript_tools.views.table import shortened
+from transcript_tools.views.table import report_screen, shortened
 from transcript_tools.views.text import one_line, short
 from transcript_tools.words import hinted, money, plural
 
@@ -39,26 +41,40 @@ _NOT_IN_EXPORTS = "An export lacks what an audit needs."
 
 
 def audit_screen(result: Result) -> Blocks:
-    """The limit is the most findings to list for each rule and agent type."""
-    findings, limit = result.table.dicts(), result.request.limit
+    """The limit is the most findings to list for each rule and agent type. Info is summed up unless it is asked for."""
+    findings, limit = result.parts["findings"].table.dicts(), result.request.limit
+    verdicts = [*result.caveats, tally(result)] if findings or not result.caveats else result.caveats
+    ending = [Cell(verdict, "bold") for verdict in verdicts]
+    if result.request.by:
+        return [
+            *(report_screen(replace(result, caveats=[])) if result.count else []),
+            *_checks(result)[1:2],
+            Text(ending),
+        ]
     examples = _EXAMPLES if limit is None else limit or None
-    rules, listed = [], 0
-    for rule, rows in _grouped(findings, "rule"):
+    settings = result.request.arguments["settings"]
+    in_brief = limit is None and not settings.rules and settings.fail_on != "info"
+    rules, brief, listed = [], [], 0
+    for rule, rows in _by_rule(result.table.dicts()):
+        if in_brief and rows[0]["severity"] == "info":
+            brief.append({"title": rule, "text": _total(rows)})
+            listed += len(rows)
+            continue
         groups = _grouped(rows, "agent_type")
         shown = groups[:_TYPES] if limit is None else groups
         types: list[Group | Text] = []
         for agent_type, own in shown:
             has_agent = agent_type or any(row["agent_id"] for row in own)  # A day or a project has none.
-            items = Items("findings", own, partial(_item, rows[0]["severity"]), len(own), examples)
+            items = Items("findings", own, _item, len(own), examples)
             name = short(agent_type or "unknown type", 48) if has_agent else ""
             types.append(Group("", name, _total(own) if own[1:] else "", [items]))
             listed += len(own[:examples])
         if len(shown) < len(groups):
             types.append(say(f"and {plural(len(groups) - len(shown), 'more agent type')}", "dim"))
         rules.append(_rule(result, rule, rows, types))
-    verdicts = [*result.caveats, tally(result)] if findings else result.caveats or ["No findings"]
+    info = Section("", "For information", [_lines(brief)], hinted("", "--rule NAME lists them")) if brief else None
     cut = [Cell(note, "dim") for note in shortened(listed, len(findings), "findings")]
-    return [*rules, *_checks(result), Text([*(Cell(verdict, "bold") for verdict in verdicts), *cut])]
+    return [*rules, info, *_checks(result), Text([*ending, *cut])]
 
 
 def page(parts: Pending, rule: str | None) -> Blocks:
@@ -90,12 +106,12 @@ def findings(
     """By rule. `only` names the values that they must have."""
     chosen = [row for row in result.table.dicts() if all(row[name] == only[name] for name in only)]
     rules: list[Group] = []
-    for rule, rows in _grouped(chosen, "rule"):
+    for rule, rows in _by_rule(chosen):
         severity = rows[0]["severity"]
-        items = Items("findings", rows, partial(_item, severity), len(rows), most, "session" if in_session else "")
+        items = Items("findings", rows, _item, len(rows), most, "session" if in_session else "")
         where = {"session": rows[0]["session_id"]} if in_session else {}
         rest = linked(f"All findings of {rule}", "audit", rule=rule, **where) if most and rows[most:] else None
-        group = _rule(result, rule, rows, [items])._replace(id=anchor(id, rule), more=rest)
+        group = _rule(result, rule, rows, [items])._replace(id=anchor(id, rule, severity), more=rest)
         rules.append(group._replace(is_open=not rules or (severity == "error" and len(rows) <= 3)))
     return rules
 
@@ -112,7 +128,7 @@ def card(parts: Pending, link: Link) -> Card:
             f"{plural(unchecked, 'rule')} could not check everything." if unchecked else "Every rule could be checked."
         )
         return Card("audit", title, Cell("No findings", "quiet"), Cell(text))
-    rule, rows = _grouped(result.table.dicts(), "rule")[0]
+    rule, rows = _by_rule(result.table.dicts())[0]
     severity = rows[0]["severity"]
     count = result.totals[severity]
     words = "for information" if severity == "info" else severity + ("s" if count > 1 else "")
@@ -120,11 +136,6 @@ def card(parts: Pending, link: Link) -> Card:
     some = Cell(f"{len(rows):,} of them: ", "bold") if len(rows) < result.count else None
     big = joined(f"{count:,} ", Cell(words, "small"), style=_STYLES[severity])
     return Card("audit", title, big, joined(some, Cell(_summary(result, rule), "prose")))
-
-
-def tally(result: Result) -> str:
-    counts = result.totals
-    return f"{plural(counts['error'], 'error')}, {plural(counts['warning'], 'warning')}, {counts['info']:,} info"
 
 
 def _whole(result: Result, rules: Blocks) -> Blocks:
@@ -143,7 +154,7 @@ def _summary(result: Result, rule: str) -> str:
     return str(result.parts["checks"].table.where("rule", lambda each: each == rule).first()["summary"])
 
 
-def _item(severity_of_rule: str, row: Row) -> Item:
+def _item(row: Row) -> Item:
     """Where a report leaves out the command, the `tool` and `file` of a finding say what it is about."""
     fix, mark, line = row["fix"].partition(": `")
     is_pasted = mark and line.endswith("`")
@@ -155,14 +166,22 @@ def _item(severity_of_rule: str, row: Row) -> Item:
         fix=fix if is_pasted else row["fix"],
         line=line[:-1] if is_pasted else "",
         amount=Amount("about", money(row["waste_usd"])) if row["waste_usd"] else None,
-        status=Cell(row["severity"], _STYLES[row["severity"]]) if row["severity"] != severity_of_rule else None,
+        remark=f"After the prompt: {one_line(row['prompt'])}" if row["prompt"] else "",
         place=Place.of(row),
     )
 
 
 def _timed(row: Row) -> str:
     time = f"{row['ts']:%Y-%m-%d %H:%M:%S} " if row["ts"] else ""
-    return hinted("", time, row["evidence"][len(time) :]) if row["evidence"].startswith(time) else str(row["evidence"])
+    evidence, source = row["evidence"].removeprefix(time), row["source"] or "local"
+    is_named = source != "local" and not re.search(r"[/\\]", source) and row["rule"] != "quiet-source"
+    return hinted("", time, f"{source}: {evidence}" if is_named else evidence)
+
+
+def _by_rule(findings: list[Row]) -> list[tuple[str, list[Row]]]:
+    """A rule has a group for each severity, so that a count is of the severity that it stands beside."""
+    alike = ([row for row in findings if row["severity"] == severity] for severity in SEVERITIES)
+    return [group for rows in alike for group in _grouped(rows, "rule")]
 
 
 def _grouped(findings: list[Row], column: str) -> list[tuple[Any, list[Row]]]:
@@ -200,8 +219,8 @@ def _checks(result: Result) -> Blocks:
         ],
         "Nothing to check": [{"text": idle}] if idle else [],
     }
-    return [
-        Section("", title, [Items("lines", rows, lambda row: Item(**row), len(rows), len(rows))])
-        for title, rows in lists.items()
-        if rows
-    ]
+    return [Section("", title, [_lines(rows)]) if rows else None for title, rows in lists.items()]
+
+
+def _lines(rows: list[Row]) -> Items:
+    return Items("lines", rows, lambda row: Item(**row), len(rows), len(rows))

@@ -1,7 +1,6 @@
-"""What was denied or waited for, with each project's `allow` list to paste."""
+"""What was denied or waited for, with the settings to paste."""
 
 import json
-from collections import defaultdict
 
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row
@@ -9,25 +8,25 @@ from transcript_tools.views.blocks import Blocks, Cell, Notes, Paste, Pending, S
 from transcript_tools.views.table import fields_of, notes_of, project_cell, shortened, with_cells
 from transcript_tools.views.text import figure, safe_json
 
-_PROJECTS = 5
+_CHANGES = 5
 _NONE = "No denial or wait was found."
-_HOW = "Read these rules, then add them to `.claude/settings.local.json` in their project. Nothing was changed."
+_HOW = "Read these settings, then add them to `.claude/settings.local.json` in their project. Nothing was changed."
 
 
 def permissions_screen(result: Result) -> Blocks:
     if not result.count:
         return [Notes([_NONE]), Notes(result.caveats)]
-    rules = _allow_lists(result, _PROJECTS if result.request.is_brief else None)
-    return [_table(result), Notes(_notes(result)), *(rules or [Notes(["There is no rule to suggest."])])]
+    rules = _changes(result, _CHANGES if result.request.is_brief else None)
+    return [_table(result), Notes(_notes(result)), *(rules or [Notes(["There is nothing to suggest."])])]
 
 
 def page(parts: Pending) -> Blocks:
     result = parts["permissions"]
-    rules = result and _allow_lists(result)
+    rules = result and _changes(result)
     blocks = result and [_table(result) if result.count else say(_NONE), Notes(_notes(result))]
     return [
         Title(Cell("Permissions"), [Cell("What was denied, and what waited for you")]),
-        Section("allow", "Rules to allow", rules) if rules else None,
+        Section("allow", "Settings that would spare questions", rules) if rules else None,
         Section("permissions", "Denials and waits", blocks),
     ]
 
@@ -36,7 +35,7 @@ def in_report(result: Result, *, with_text: bool) -> Section | None:
     """Without commands and URLs, no rule can be suggested."""
     if not result.count:
         return None
-    table, notes, rules = _table(result), _notes(result), _allow_lists(result)
+    table, notes, rules = _table(result), _notes(result), _changes(result)
     if not with_text:
         table = table._replace(fields=[field for field in table.fields if field.name != "reason"])
         notes, rules = [*notes, "Waits that only a command would reveal are missing."], []
@@ -65,17 +64,22 @@ def _notes(result: Result) -> list[str]:
     return notes_of(result) + (["~ marks a time with inferred waits in it."] if result.totals["inferred_waits"] else [])
 
 
-def _allow_lists(result: Result, most: int | None = None) -> Blocks:
-    by_project = defaultdict(list)
-    for project, rule in result.parts["allow"].table.rows:
-        by_project[project].append(f"  {safe_json(json.dumps(rule, ensure_ascii=False))}")
+def _changes(result: Result, most: int | None = None) -> Blocks:
+    changes = result.parts["changes"].table.dicts()
     shown = [
         Section(
             "",
-            "Allow in",
-            [Paste('{"permissions": {"allow": [\n' + ",\n".join(rules) + "\n]}}")],
-            name=project_cell(project) if project else Cell("an unknown project"),
+            "Allow in" if change["rules"] else "Accept edits in",
+            [say(change["evidence"]), Paste(_setting(change["rules"]))],
+            name=project_cell(change["project"]) if change["project"] else Cell("an unknown project"),
         )
-        for project, rules in [*by_project.items()][:most]
+        for change in changes[:most]
     ]
-    return [*shown, Notes([*shortened(len(shown), len(by_project), "projects"), _HOW])] if shown else []
+    return [*shown, Notes([*shortened(len(shown), len(changes), "suggestions"), _HOW])] if shown else []
+
+
+def _setting(rules: list[str]) -> str:
+    if not rules:
+        return '{"permissions": {"defaultMode": "acceptEdits"}}'
+    lines = (f"  {safe_json(json.dumps(rule, ensure_ascii=False))}" for rule in rules)
+    return '{"permissions": {"allow": [\n' + ",\n".join(lines) + "\n]}}"

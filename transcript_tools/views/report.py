@@ -20,6 +20,7 @@ from transcript_tools.views import (
     tree,
 )
 from transcript_tools.views.blocks import Blocks, Cell, Columns, Group, Notes, Parts, Section, Title, anchor, say
+from transcript_tools.views.table import chosen
 from transcript_tools.views.text import headline, last_component, session_name, when
 from transcript_tools.words import plural
 
@@ -84,11 +85,18 @@ def _of_many(parts: Parts, sessions: Sequence[Parts]) -> Blocks:
     details = [_in_detail(own, parts.get("audit"), most) for own in sessions]
     return [
         change,
+        _sources(parts["sources"]) if "sources" in parts else None,
         overview.shares("projects", "Projects", parts["projects"], "project") if parts["projects"].count > 1 else None,
         Section("sessions", "Sessions", overview.sessions_table(listed, sort="cost_usd"), menu="Sessions"),
         Section("details", "The costliest sessions in detail", details, f"{len(sessions):,} of {listed.count:,}"),
         agent_types.listed("types", parts["types"], menu="Agents"),
     ]
+
+
+def _sources(sources: Result) -> Section:
+    findings = "errors warnings " if "errors" in sources.table.columns else ""
+    table = chosen(sources, "source cost_usd", f"{findings}sessions", "turns subagent_share ended_at", bars=True)
+    return Section("sources", "Sources", [table], menu="Sources")
 
 
 def _in_detail(own: Parts, audited: Result | None, most: int) -> Group:

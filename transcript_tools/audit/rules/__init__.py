@@ -18,6 +18,7 @@ class Rule(NamedTuple):
     summary: str
     thresholds: dict[str, float]
     check: Callable[..., Iterable[Result]]
+    is_own: bool = False  # Whether it comes from audit.toml.
 
 
 @cache

@@ -56,4 +56,4 @@ def _findings(history: History, home: Home, definition: Definition, fault: Fault
         if severity == "error" and definition.scope == "plugin" and definition not in history.definitions.policy:
             severity = "warning"  # Only its author can mend it.
         what = f"{definition.path} {_CONSEQUENCES.get(kind, '')}".rstrip()
-        yield Finding(severity, subject, f"{what}: {detail}", fix, change=change)
+        yield Finding(severity, subject, f"{what}: {detail}", fix, change=change, key=(definition.name, kind))

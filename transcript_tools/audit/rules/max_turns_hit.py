@@ -49,5 +49,6 @@ def check(history: History) -> Iterator[Result]:
             row["ended_at"],
             row["spawn_tool_use_id"],
             doubt=doubt,
+            key=(row["session_id"], row["agent_id"]),
             change=TurnsChange(_ADVICE, run.path, 2 * limit, raises=True) if run and limit else None,
         )

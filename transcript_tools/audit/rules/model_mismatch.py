@@ -40,7 +40,8 @@ def check(history: History) -> Iterator[Result]:
             evidence += f"; the call asked for {requested}"
             fix = f"A call's model wins. Add to CLAUDE.md: `Never pass a model to {run.subject.agent_type}.`"
         doubt = run.doubt if declared else None
-        yield Finding("error", run.subject, evidence, fix, row["ts"], row["spawn_tool_use_id"], doubt=doubt)
+        key = row["session_id"], row["agent_id"]
+        yield Finding("error", run.subject, evidence, fix, row["ts"], row["spawn_tool_use_id"], doubt=doubt, key=key)
 
 
 def _fits(used: str, wanted: str) -> bool:

@@ -24,7 +24,8 @@ WITH unreported AS (
 SELECT
     a.project, a.session_id, a.agent_id, a.agent_type, coalesce(a.ended_at, a.started_at) AS ts, a.spawn_tool_use_id,
     a.outcome, a.has_transcript, a.own_cost_usd, delivered, unclear, main.has_transcript AS has_session,
-    epoch(now()) - epoch(sessions.ended_at) < $minutes * 60 AS live
+    epoch(now()) - epoch(sessions.ended_at) < $minutes * 60 AS live,
+    a.outcome = 'unfinished' AND epoch(main.ended_at) - epoch(a.started_at) < 120 AS just_launched
 FROM unreported AS a JOIN sessions USING (session_id)
 LEFT JOIN agents AS main ON main.session_id = a.session_id AND main.agent_id = 'main'
 LEFT JOIN (
@@ -53,7 +54,8 @@ def check(history: History, *, minutes: float = 30) -> Iterator[Result]:
             evidence = "was launched, and no result was ever delivered"
         cost = f"; it cost ${row['own_cost_usd']:,.2f}" if (row["own_cost_usd"] or 0) >= 0.01 else ""
         fix = f"{_FIX} `tt show` has what this one did." if row["has_transcript"] else _FIX
-        yield Finding("warning", row["subject"], evidence + cost, fix, row["ts"], row["spawn_tool_use_id"])
+        key = row["session_id"], row["agent_id"]
+        yield Finding("warning", row["subject"], evidence + cost, fix, row["ts"], row["spawn_tool_use_id"], key=key)
     yield runs._replace(number=checked)
 
 
@@ -62,4 +64,6 @@ def _why_unchecked(row: dict[str, Any]) -> str | None:
         return "in a session that may still be going"
     if not row["has_session"]:
         return "whose session's own transcript is missing"
+    if row["just_launched"]:  # The copy of the transcript may simply end there.
+        return "launched just before its session's transcript ends"
     return "that a TaskOutput call may have fetched" if row["unclear"] else None

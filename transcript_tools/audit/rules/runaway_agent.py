@@ -23,4 +23,7 @@ def check(history: History, *, turns: float = 200, usd: float = 25) -> Iterator[
         run = history.runs.get((row["session_id"], row["agent_id"]))
         cap = TurnsChange(_ADVICE, run.path, limit, raises=False) if run else None
         evidence = f"took {row['turn_count']:,} {'turn' if row['turn_count'] == 1 else 'turns'}{cost}"
-        yield Finding("warning", row["subject"], evidence, _FIX, row["ts"], row["spawn_tool_use_id"], change=cap)
+        key = row["session_id"], row["agent_id"]
+        yield Finding(
+            "warning", row["subject"], evidence, _FIX, row["ts"], row["spawn_tool_use_id"], change=cap, key=key
+        )

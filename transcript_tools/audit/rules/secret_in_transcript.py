@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from transcript_tools.audit.finding import Checked, Finding, Result, Severity
 from transcript_tools.audit.history import History
 
+# A file counts once for each agent, and anything else by its call or its time, so that a later leak is a new finding.
 _SECRETS = """
 SELECT
     project, session_id, agent_id, agent_type, s.kind, place, count(*) AS n, min(s.ts) AS ts,
+    coalesce(if(target_kind = 'file', target, NULL), tool_use_id, epoch_ms(s.ts)::VARCHAR) AS origin,
     arg_min_null(tool_use_id, s.seq) AS call, arg_min_null(tool, s.seq) AS tool,
     arg_min_null(if(target_kind = 'file' AND mcp_server IS NULL, target, NULL), s.seq) AS file,
     bool_and(
@@ -38,4 +40,5 @@ def check(history: History) -> Iterator[Result]:
         evidence = f"{row['kind']} in {place}{f' ({file})' if (file := row['file']) else ''}"
         evidence += f", the first of {row['n']:,}" if row["n"] > 1 else ""
         severity: Severity = "info" if is_vague or row["only_in_tests"] else "warning"
-        yield Finding(severity, row["subject"], evidence, _FIX, row["ts"], row["call"])
+        key = tuple(row[name] for name in ("session_id", "agent_id", "kind", "place", "origin"))
+        yield Finding(severity, row["subject"], evidence, _FIX, row["ts"], row["call"], key=key)

@@ -64,10 +64,12 @@ def check(history: History, *, depth: float = 0, concurrency: float = 0, count: 
         measure = _MEASURES[row["limit"]]
         evidence = f"the {measure} limit refused {row['n']:,} of its spawns"
         fix = f"Delegate less at a time, or raise {_WORDS[measure][1]}."
-        yield Finding("warning", row["subject"], evidence, fix, row["ts"], row["call"])
+        key = row["session_id"], row["agent_id"], measure
+        yield Finding("warning", row["subject"], evidence, fix, row["ts"], row["call"], key=key)
     for row in history.rows(_EXCEEDED, depth=depth, concurrency=concurrency, count=count):
         words, variable = _WORDS[row["measure"]]
         whose = "the threshold" if row["chosen"] else f"the default limit in {row['client_version']}"
         evidence = f"{words.format(row['n'])}; {whose} is {row['most']:g}"
         fix = f"Check {variable}. If this is meant, set the threshold `spawn-limit.{row['measure']}`."
-        yield Finding("warning", row["subject"], evidence, fix, row["ts"], row["spawn_tool_use_id"])
+        where = row["ts"], row["spawn_tool_use_id"]
+        yield Finding("warning", row["subject"], evidence, fix, *where, key=(row["session_id"], row["measure"]))

@@ -45,4 +45,6 @@ def check(history: History, *, sessions: float = 10) -> Iterator[Result]:
                 Subject(projects[path], None, None, name),
                 f"{path} was not spawned in {number:,} sessions",
             )
-            yield Finding("info", subject, evidence, "Remove it, or say in its `description` when to use it.")
+            yield Finding(
+                "info", subject, evidence, "Remove it, or say in its `description` when to use it.", key=(name,)
+            )

@@ -45,7 +45,8 @@ def check(history: History, *, runs: float = 5) -> Iterator[Result]:
         if least:
             projects = {run.subject.project for run in group}
             subject = Subject(projects.pop() if len(projects) == 1 else None, None, None, group[0].subject.agent_type)
-            yield Finding("info", subject, evidence, "List only the tools that it needs.", change=change)
+            key = subject.agent_type, *least
+            yield Finding("info", subject, evidence, "List only the tools that it needs.", change=change, key=key)
 
 
 def _own_grant(run: Run, current: set[str | None]) -> Grant | None:

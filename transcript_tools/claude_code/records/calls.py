@@ -67,6 +67,7 @@ def add_call(facts: Facts, at: At, part: int, block: Record, *, server_side: boo
         input_digest=xxh3_64_intdigest(text.encode()),
         input_chars=len(text),
         server_side=server_side,
+        unsandboxed=arguments.get("dangerouslyDisableSandbox") is True,
     )
     facts.add(at, call)
     facts.scan(at, "tool input", text, call_id)

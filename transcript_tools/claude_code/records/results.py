@@ -61,6 +61,7 @@ def add_result(facts: Facts, at: At, record: Record, block: Record) -> None:
         denial_kind=record.get("toolDenialKind"),
         decided_by=mapping(record.get("permissionDecision")).get("source"),
         run_ms=_run_ms(details),
+        decision_reason=mapping(record.get("permissionDecision")).get("reasonType"),
     )
     facts.add(at, result)
     facts.scan(at, "tool result", text, call_id)

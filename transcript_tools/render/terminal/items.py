@@ -115,6 +115,7 @@ def _findings(screen: Screen, items: list[Item], advised: set[str]) -> list[str]
             about += [place.agent_id] if place.agent_id != "main" else []
         where = " ".join(filter(None, about))
         lines += sentence(screen, short(item.text, _EVIDENCE_CELLS) + (f" [{where}]" if where else ""), "", "    - ")
+        lines += sentence(screen, item.remark, "dim", "      ") if item.remark else []
     for item in items:
         if (whole := f"{item.fix}: `{item.line}`" if item.line else item.fix) not in advised:
             advised.add(whole)

@@ -9,7 +9,7 @@ AUDIT = Report(
     "Check what agents did against their definitions, and find risks and waste.",
     function="audit.findings:build",
     section=DECIDE,
-    example="tt audit --since 7d --fail-on error",
+    example="tt audit --baseline audit.baseline --fail-on warning",
     parameters=(
         Parameter("rule", "Only these rules; repeatable.", "NAME", _MANY),
         Parameter("ignore", "Not this rule, or not for this agent type; repeatable.", "RULE[:TYPE]", _MANY),
@@ -17,8 +17,10 @@ AUDIT = Report(
         Parameter(
             "agents", "The definitions that runs must keep to: a folder or JSON file; repeatable.", "PATH", _MANY
         ),
+        Parameter("baseline", "Leave out the findings that this file accepts.", "FILE"),
         Parameter("config", "A TOML file of these options. Default: your audit.toml.", "FILE"),
     ),
+    groupings=("source", "project", "rule", "agent_type"),
     screen="audit:audit_screen",
 )
 REPORTS = [AUDIT]

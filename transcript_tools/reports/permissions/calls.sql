@@ -7,8 +7,10 @@ SELECT
         WHEN decided_by = 'user_permanent' THEN 'saved'
         WHEN decided_by = 'user_temporary' OR outcome = 'ok' THEN 'approved'
     END AS decision,
-    waited_ms, inferred, mode_asks(permission_mode) AND inferred IS NOT NULL AS is_ordinary, permission_mode,
-    (session_id, agent_id) AS thread
+    waited_ms, inferred,
+    inferred IS NOT NULL AND mode_asks(permission_mode) AND coalesce(decision_reason, '') NOT IN ('rule', 'hook')
+        AND (unsandboxed IS FALSE OR NOT is_shell(tool)) AS is_ordinary,
+    permission_mode, (session_id, agent_id) AS thread
 FROM selected_calls LEFT JOIN _derived.waits USING (turn_id, tool_use_id)
 JOIN (SELECT session_id, folder FROM sessions) USING (session_id)
 LEFT JOIN (SELECT session_id, start_cwd FROM agents WHERE kind = 'main') USING (session_id)

@@ -104,7 +104,8 @@ def judge_rules(connection: Connection, prompts: list[Prompt], risky: Sequence[s
 
 def changes(prompts: list[Prompt], reasons: dict[Rule, str | None]) -> list[Change]:
     """The largest saving first."""
-    by_rules, by_mode = defaultdict(list), defaultdict(list)
+    by_rules: dict[str | None, list[Prompt]] = defaultdict(list)
+    by_mode: dict[str | None, list[Prompt]] = defaultdict(list)
     refused: Counter[str | None] = Counter()
     for prompt in prompts:
         project = prompt.call.project

@@ -48,8 +48,6 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     found = [(change.project, change.rules, change.evidence) for change in changes(prompts, reasons)]
     part = typed_rows({"project": "VARCHAR", "rules": "VARCHAR[]", "evidence": "VARCHAR"}, found)
     result.parts["changes"] = Result(report, request, values, part, len(found))
-    allow = typed_rows({"project": "VARCHAR", "rule": "VARCHAR"}, [(p, r) for p, rules, _ in found for r in rules])
-    result.parts["allow"] = Result(report, request, values, allow, len(allow.rows))
     return result
 
 

@@ -145,6 +145,8 @@ CREATE OR REPLACE TABLE tool_calls (
     error_cause VARCHAR,   -- The line of that result which says why, or the reason that was given for a refusal.
     permission_mode VARCHAR, -- The last mode recorded in its thread, else the one under which its agent was started. Approving a plan changes it to an unknown one.
     decided_by VARCHAR,    -- Who allowed or refused it, where recorded: `config`, `hook`, or `user_…` if a person was asked.
+    decision_reason VARCHAR, -- What that decision rested on, where recorded, such as `rule` or `hook`.
+    unsandboxed BOOLEAN,   -- Whether it asked to leave the sandbox.
     denial_kind VARCHAR    -- How it was refused, where recorded: `user-rejected`, `permission-rule`, `automode-blocked` and so on.
 );
 

@@ -97,6 +97,7 @@ SELECT
     pairs.*, calls.* EXCLUDE (file_id, pos, part) REPLACE (coalesce(server_side, false) AS server_side),
     threads.session_id, threads.agent_id, turn_id, ts, cwd,
     a.chars AS result_chars, a.is_error, a.error_text, a.web_searches, a.denial_kind, a.decided_by, a.run_ms, permission_mode,
+    a.decision_reason,
     coalesce(a.error_cause, first_line(a.error_text)) AS error_cause, -- Format 1 kept no cause.
     -- A hook may refuse in its own words, which only a record beside the result tells from a failure.
     if(

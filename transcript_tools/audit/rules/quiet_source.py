@@ -1,0 +1,45 @@
+"""A source has stopped sending transcripts, or its root is missing."""
+
+import os
+from collections.abc import Iterator
+
+from transcript_tools.audit.finding import Checked, Finding, Result, Subject
+from transcript_tools.audit.history import History
+from transcript_tools.files.opening import is_url
+
+# The start of the period does not count: the longer a source is quiet, the more it matters.
+_SOURCES = """
+WITH known AS (
+    SELECT coalesce(label, path) AS source, list(path) FILTER (NOT is_default) AS paths,
+        bool_or(label <> path AND NOT is_default) AS named
+    FROM _facts.roots WHERE getvariable('sees_one_project') IS NULL GROUP BY ALL
+), active AS (
+    SELECT source, max(last_active(started_at, ended_at)) AS ts FROM sessions
+    WHERE getvariable('sees_one_project') IS NULL GROUP BY ALL
+)
+SELECT source, paths, named, ts, (epoch(least(now(), selection().until)) - epoch(ts)) / 86400 AS days
+FROM known FULL JOIN active USING (source) ORDER BY source
+"""
+_NO_ONE = Subject(None, None, None, None)
+_FIX = "Check its upload. If the machine is retired or its owner is away, accept this in the baseline."
+
+
+def check(history: History, *, days: float = 7) -> Iterator[Result]:
+    """It is for sources that were given a label: one person's own history may well be quiet."""
+    if any(history.filters.get(name) is not None for name in ("session", "sessions", "project", "agent_type", "model")):
+        return
+    for row in history.rows(_SOURCES):
+        source, ts = row["source"], row["ts"]
+        is_watched = row["named"] or (row["named"] is None and source != "local")
+        if not is_watched or source not in (history.filters.get("source") or [source]):
+            continue
+        yield Checked("source")
+        if row["paths"] and not any(is_url(path) or os.path.exists(path) for path in row["paths"]):
+            what, evidence = "missing", f"the root of {source} is missing"
+        elif ts is None:
+            what, evidence = "empty", f"{source} has sent no session"
+        elif row["days"] > days:
+            what, evidence = "quiet", f"{source} was last active, and has sent nothing for {int(row['days']):,} days"
+        else:
+            continue
+        yield Finding("warning", _NO_ONE, evidence, _FIX, ts, source=source, key=(what, source, ts))
