@@ -53,7 +53,7 @@ def test_a_screen_marks_lower_bounds_and_what_a_parent_reported(unseen):
     lines = [" ".join(line.split()) for line in result_screen(Screen(120), result_of(unseen, "session"))]
     assert lines[3].startswith("$1.00+ unknown")
     assert lines[10].endswith("$1.00 $1.00+")
-    assert lines[11] == "├ Explore [no transcript] a1 - done - 26† - 1.0s 61.0k†"
+    assert lines[11] == "├ Explore a1 - done - 26† - 1.0s 61.0k†"
     assert "2 of 2 agents left no usage, and the sums lack their work." in lines
 
 

@@ -19,7 +19,7 @@ MAIN_THREAD_TOOLS = names("""
     AskUserQuestion EndConversation EnterPlanMode ExitPlanMode ScheduleWakeup TaskOutput WaitForMcpServers Workflow
 """)
 
-_ALIASES = {
+RENAMED = {
     "Task": "Agent",
     **dict.fromkeys(("AgentOutput", "AgentOutputTool", "BashOutput", "BashOutputTool"), "TaskOutput"),
     **dict.fromkeys(("KillBash", "KillShell"), "TaskStop"),
@@ -40,9 +40,9 @@ KNOWN_TOOLS = _RETIRED | names("""
 
 def canonical_tool(name: str) -> str:
     """The current name of a tool that was renamed, or else `name`."""
-    return _ALIASES.get(name, name)
+    return RENAMED.get(name, name)
 
 
 def names_of(tool: str) -> tuple[str, ...]:
     """A tool's current name, and its earlier ones."""
-    return (tool, *(old for old, current in _ALIASES.items() if current == tool))
+    return (tool, *(old for old, current in RENAMED.items() if current == tool))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from transcript_tools.cli import console
 from transcript_tools.cli.commands import COMMANDS, function_of
+from transcript_tools.cli.files import is_path
 from transcript_tools.errors import InvalidOption, TranscriptToolsError
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def command_first(arguments: list[str]) -> list[str]:
     first = arguments[0] if arguments else "-"
     if first == "help":
         return [*arguments[1:2], "--help"]
-    if _ID.fullmatch(first):
+    if _ID.fullmatch(first) or (arguments and first not in COMMANDS and first[:2] != "--" and is_path(first)):
         return ["session", *arguments]
     if not first.startswith("-") or first in _OWN_OPTIONS:
         return arguments

@@ -49,4 +49,7 @@ def _show_version(wanted: bool) -> None:
 def about(
     version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the version."),
 ) -> None:
-    """See what your Claude Code agents did. `tt` shows the latest session, and `tt ID` any session or agent."""
+    """See what your Claude Code agents did. `tt` shows the latest session, and `tt ID` any session or agent.
+
+    `tt FILE`, `tt audit FILE` and the other reports read one transcript or headless run, and `-` standard input.
+    """

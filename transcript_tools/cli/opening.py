@@ -1,5 +1,6 @@
 """Opens the database for a command."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.resolving import resolve, selection_notes
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
-from transcript_tools.store.locations import is_own
+from transcript_tools.store.locations import MEMORY, is_own
 from transcript_tools.store.sync.plan import has_held_sessions, remembered_roots
 from transcript_tools.store.sync.run import Observer, ReadOptions
 from transcript_tools.words import plural
@@ -93,11 +94,15 @@ def opened(
     ) as connection:
         if database.created and source.db:
             console.say(f"Created the database {database.path}.")
-        if found := database.synced.problems:
-            console.say(f"Found {plural(found, 'problem')} in the transcripts and read on; see `tt doctor`.")
         if not empty and not has_held_sessions(connection):
+            if unread := connection.execute("SELECT path, detail FROM problems ORDER BY ALL").fetchone():
+                raise NotFound("Nothing could be read from {}. {}.".format(*unread))
+            if source.db == MEMORY and source.root and not any(os.path.isdir(root.path) for root in database.roots):
+                raise NotFound("That is neither a transcript nor what `claude -p` prints with a JSON --output-format.")
             places = " or ".join(root.path for root in database.roots or remembered_roots(connection))
             raise NotFound(f"No transcripts in {places}. Name their folder with --root, or try `tt demo`.")
+        if found := database.synced.problems:
+            console.say(f"Found {plural(found, 'problem')} in the transcripts and read on; see `tt doctor`.")
         yield connection
 
 

@@ -5,6 +5,7 @@ That import is a sixth of a report's time, and neither text nor a default needs 
 
 from typing import Any
 
+from transcript_tools.cli.files import as_options
 from transcript_tools.cli.help import SectionedCommand
 from transcript_tools.reports.filters import FILTER_HELP
 
@@ -13,6 +14,7 @@ TEXTS = frozenset({"id", "agent", "root", "db", "by", "sort", *FILTER_HELP})  # 
 
 class QuickCommand(SectionedCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        args = as_options(self, ctx, args)
         parsed, extra, _ = self.make_parser(ctx).parse_args(args.copy())
         given = {name: value for name, value in parsed.items() if value is not None}
         if extra or ctx.resilient_parsing or given.keys() - TEXTS or any(each.required for each in self.params):

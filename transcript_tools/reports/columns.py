@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 # The columns that stand beside a sum, and count what it lacks.
 UNMEASURED, UNFINALISED, UNPRICED = GAPS = ("unmeasured_agents", "unfinalised_turns", "unpriced_turns")
+# What headless runs were billed and did not print. It makes tokens and cost whole, but not counts or agents' shares.
+UNPRINTED = "unprinted_sums"
 # In rows that cannot tell which of them lacks such agents: their number in the whole selection, the same in each row.
 SELECTED_UNMEASURED = "selected_unmeasured_agents"
 
@@ -41,7 +43,7 @@ def _sum(header: str, drop_priority: int = 0, gaps: tuple[str, ...] = (), alarm:
     return Column(header, drop_priority=drop_priority, summed=True, gaps=gaps, alarm=alarm)
 
 
-_WORK, _OUTPUT = (UNMEASURED,), (UNMEASURED, UNFINALISED)
+_WORK, _OUTPUT, _COUNT = (UNMEASURED,), (UNMEASURED, UNFINALISED), (UNMEASURED, UNPRINTED)
 
 # A column that is not listed gets its name as a header. One that is None is in JSON and CSV, but not on a screen.
 COLUMNS: dict[str, Column | None] = {
@@ -75,27 +77,27 @@ COLUMNS: dict[str, Column | None] = {
     "ended_at": Column("ended"),
     "last_at": Column("last", drop_priority=6),
     "prompts": _sum("prompts"),
-    "turns": _sum("turns", gaps=_WORK),
-    "turns_per_prompt": Column("per prompt", drop_priority=3, gaps=_WORK),
+    "turns": _sum("turns", gaps=_COUNT),
+    "turns_per_prompt": Column("per prompt", drop_priority=3, gaps=_COUNT),
     "internal_turns": _sum("internal", 5),
     "input_tokens": _sum("input", 4, _WORK),
     "output_tokens": _sum("output", 1, _OUTPUT),
     "cache_read_tokens": _sum("cache read", 4, _WORK),
     "cache_write_tokens": _sum("cache write", 4, _WORK),
     "total_tokens": _sum("tokens", gaps=_OUTPUT),
-    "subagent_tokens": _sum("subagent tokens", gaps=_OUTPUT),
+    "subagent_tokens": _sum("subagent tokens", gaps=(*_OUTPUT, UNPRINTED)),
     "cache_hit_rate": Column("cached", drop_priority=2),
     "peak_context_tokens": Column("peak context", drop_priority=2),
     "active_ms": _sum("active", 1),
     "cost_usd": _sum("cost", gaps=(*GAPS, "uncosted_compactions")),
     "repriced_usd": _sum("repriced", gaps=_OUTPUT),
-    "subagent_cost_usd": _sum("by agents", gaps=GAPS),
-    "subagent_share": Column("subagents", ratio=("subagent_cost_usd", "cost_usd"), gaps=_WORK),
+    "subagent_cost_usd": _sum("by agents", gaps=(*GAPS, UNPRINTED)),
+    "subagent_share": Column("subagents", ratio=("subagent_cost_usd", "cost_usd"), gaps=_COUNT),
     "subtree_cost_usd": Column("subtree", gaps=GAPS),
     "tokens_per_minute": _sum("tokens a minute"),
     "hourly_cost_usd": _sum("an hour", gaps=GAPS),
     "projected_cost_usd": _sum("by its end", gaps=GAPS),
-    "tool_calls": _sum("calls", 3, _WORK),
+    "tool_calls": _sum("calls", 3, _COUNT),
     "calls": _sum("calls", gaps=_WORK),
     "edits": _sum("edits"),
     "failures": _sum("failures"),
@@ -110,7 +112,7 @@ COLUMNS: dict[str, Column | None] = {
     "longest_ms": Column("longest", drop_priority=3),
     "total_ms": _sum("time", gaps=("untimed_runs",)),
     "untimed_runs": Column("untimed", drop_priority=4, summed=True, only_with="untimed_runs"),
-    "errors": _sum("errors", gaps=_WORK, alarm="red"),
+    "errors": _sum("errors", gaps=_COUNT, alarm="red"),
     "denied": _sum("denied", alarm="yellow"),
     "blocked": _sum("blocked", alarm="yellow"),
     "waited_ms": _sum("waited", gaps=("untimed_waits",)),
@@ -142,13 +144,13 @@ COLUMNS: dict[str, Column | None] = {
     "median_cost_usd": Column("med cost"),
     "p95_cost_usd": Column("p95 cost", drop_priority=2),
     SELECTED_UNMEASURED: None,
-    **dict.fromkeys(GAPS),
+    **dict.fromkeys((*GAPS, UNPRINTED)),
 }
 
 
 def column(name: str) -> Column:
     header = name.removesuffix("_usd").removesuffix("_ms").removesuffix("_tokens").replace("_", " ")
-    return COLUMNS.get(name) or Column(header, summed=name in GAPS)
+    return COLUMNS.get(name) or Column(header, summed=name in (*GAPS, UNPRINTED))
 
 
 def is_lower_bound(name: str, row: Mapping[str, Any]) -> bool:

@@ -34,12 +34,12 @@ GROUPINGS: dict[str, dict[str, str]] = {
     "turn": {"turn": "turn", "growth_tokens": "growth_tokens"},
     "kind": {"kind": "kind", "tool": "tool"},
     "target": {"kind": "kind", "tool": "tool", "target": "target"},
-    "tool": {"tool": "tool"},
+    "tool": {"tool": "canonical_tool(tool)"},
     "server": {"mcp_server": "mcp_server"},
     "hook": {"event": "event", "command": "command"},
     "event": {"event": "event"},
     "trigger": {"trigger": '"trigger"'},
-    "error": {"tool": "tool", "outcome": "outcome", "message": "error_cause[:160]"},
+    "error": {"tool": "canonical_tool(tool)", "outcome": "outcome", "message": "error_cause[:160]"},
 }
 PERIODS = ("day", "week", "month")
 

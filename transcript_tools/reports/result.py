@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, final
 
 from transcript_tools.errors import InvalidOption
-from transcript_tools.reports.columns import COLUMNS, UNFINALISED, UNMEASURED, UNPRICED, Column, column
+from transcript_tools.reports.columns import COLUMNS, UNFINALISED, UNMEASURED, UNPRICED, UNPRINTED, Column, column
 from transcript_tools.reports.declaration import NOTHING, Report
 from transcript_tools.reports.groupings import Names
 from transcript_tools.store.query import Rows, Values
@@ -91,6 +91,8 @@ def caveats_of(totals: Mapping[str, Any], agents: int | None) -> list[str]:
         notes.append(f"{who} left no usage, and the sums lack their work.")
     if count := totals.get(UNFINALISED):
         notes.append(f"Output and cost are lower bounds: {plural(count, 'request')} never got final usage.")
+    if totals.get(UNPRINTED):
+        notes.append("Tokens and cost include what a headless run was billed but did not print, which is no agent's.")
     if count := totals.get(UNPRICED):
         notes.append(f"Cost leaves out {plural(count, 'turn')} with no known price; see `tt doctor`.")
     return notes

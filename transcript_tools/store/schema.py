@@ -137,9 +137,11 @@ def macros() -> str:
         "is_spawner": tools.SPAWNERS,
         "is_asker": tools.ASKERS,
     }
+    bodies = {name: f"tool IN ({', '.join(map(quoted, names))})" for name, names in tests.items()}
+    renamed = " ".join(f"WHEN {quoted(old)} THEN {quoted(new)}" for old, new in tools.RENAMED.items())
+    bodies["canonical_tool"] = f"CASE tool {renamed} ELSE tool END"
     return script("sql/macros.sql") + "".join(
-        f"CREATE OR REPLACE MACRO {name}(tool) AS tool IN ({', '.join(map(quoted, names))});"
-        for name, names in tests.items()
+        f"CREATE OR REPLACE MACRO {name}(tool) AS {body};" for name, body in bodies.items()
     )
 
 

@@ -65,6 +65,7 @@ def session_screen(result: Result, listed: int = _LISTED, agents: int = _AGENTS)
 
 def title(summary: Row) -> Title:
     id, start, end, parent = (summary[name] for name in ("session_id", "started_at", "ended_at", "forked_from"))
+    planned, continued = summary["continues_session_id"], summary["continued_in"]
     span = start and f"{start:%Y-%m-%d %H:%M} to {end:{'%H:%M' if end.date() == start.date() else '%Y-%m-%d %H:%M'}}"
     project = summary["project"] and project_cell(summary["project"])
     about = [
@@ -72,9 +73,12 @@ def title(summary: Row) -> Title:
         project,
         Cell(span, long=between(start, end)) if span else None,
         parent and linked(f"fork of {describe('session_id', parent)}", "session", id=parent),
+        planned and linked(f"planned in {describe('session_id', planned)}", "session", id=planned),
+        continued and linked(f"continued in {describe('session_id', continued)}", "session", id=continued),
         summary["git_branch"] and Cell(one_line(summary["git_branch"])),
     ]
-    name = Cell(one_line(summary["title"] or "Untitled session"), long=session_name(id, summary["title"]))
+    untitled = "Headless run" if summary["printed"] else "Untitled session"
+    name = Cell(one_line(summary["title"] or untitled), long=session_name(id, summary["title"]))
     return Title(name, about, path=project)
 
 

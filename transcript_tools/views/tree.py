@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from transcript_tools.reports.columns import GAPS, Column
+from transcript_tools.reports.columns import GAPS, UNPRINTED, Column
 from transcript_tools.reports.result import Result, totals_of
 from transcript_tools.store.query import Row, Rows
 from transcript_tools.views.blocks import Blocks, Branch, Cell, Notes, Tree, say, to
@@ -101,7 +101,7 @@ def tree_notes(tree: Tree) -> list[str]:
         summed = f"Those that went wrong or cost most are listed, and {folded:,} more are summed up."
         notes.append(summed if tree.events else hinted("Large trees are folded", "; --limit 0 shows all", "."))
     if any(_is_reported(agent) for branch in tree.branches for agent in branch.agents):
-        notes.append("† is what the parent was told: the agent's calls, and its last context in place of a cost.")
+        notes.append("† is what the parent was told of an agent that left no usage: its calls and its last context.")
     return notes
 
 
@@ -193,10 +193,11 @@ def _row(agent: Row, lead: str, subtree: Row | None) -> dict[str, Cell]:
     main = agent["kind"] == "main"
     marks = {
         "unlinked": not main and agent["parent_agent_id"] is None,
-        "no transcript": not agent["has_transcript"],
         f"{agent['runs']} runs": agent["runs"] > 1,
     }
     task = " ".join([*(f"[{mark}]" for mark in marks if marks[mark]), one_line(agent["description"] or "")]).strip()
+    if agent["turns"] is None and not _is_reported(agent):
+        task = f"{task} [no transcript]".strip()
 
     def measured(name: str, reported: str) -> Cell:
         if agent["unmeasured_agents"] and agent[reported] is not None:
@@ -237,14 +238,20 @@ def _folded_row(agents: list[Row], lead: str) -> dict[str, Cell]:
 
 
 def _internal(session: Row | None) -> list[Branch]:
-    """Claude Code's own requests, without which a session's tree would not add up to its cost."""
-    if not (session and session["internal_turns"]):
+    """What no agent is charged for, without which a session's tree would not add up to its cost."""
+    if not session:
         return []
-    cells = dict.fromkeys(_COLUMNS, Cell("")) | {
-        "agent": Cell("Claude Code's own", "dim"),
-        "task": Cell(f"{plural(session['internal_turns'], 'request')}, such as compactions", "dim"),
-        "cost": Cell(
-            describe("_usd", session["internal_cost_usd"]), "dim", long=headline("internal_cost_usd", session)
-        ),
-    }
-    return [Branch([], False, 0, cells)]
+    lines = [
+        ("Claude Code's own", f"{plural(session['internal_turns'], 'request')}, such as compactions", "internal"),
+        ("Not printed", "the rest of the bill", "unprinted"),
+    ]
+    branches = []
+    for (name, task, part), count in zip(lines, (session["internal_turns"], session[UNPRINTED]), strict=True):
+        cost = Cell(describe("_usd", session[f"{part}_cost_usd"]), "dim", long=headline(f"{part}_cost_usd", session))
+        cells = dict.fromkeys(_COLUMNS, Cell("")) | {
+            "agent": Cell(name, "dim"),
+            "task": Cell(task, "dim"),
+            "cost": cost,
+        }
+        branches += [Branch([], False, 0, cells)] if count else []
+    return branches

@@ -16,6 +16,8 @@ from transcript_tools.files.walk import text_digest
 
 Records = Iterator[Record]
 
+# Progress and the SDK's own traffic. Any other unknown type becomes an event, so that `tt doctor` names it.
+_PASSED_OVER = ("tool_", "control_", "auth_status", "keep_alive", "prompt_suggestion", "rate_limit_event")
 _WORKFLOW_STATES = {"done": "completed", "error": "failed"}
 _COMPACTION_FIELDS = {
     "trigger": "trigger",
@@ -67,7 +69,7 @@ class _Run:
 
     def translate(self, message: Record) -> Records:
         kind = string(message.get("subtype")) if message["type"] == "system" else message["type"]
-        if not (reader := _READERS.get(kind)):
+        if not (reader := _READERS.get(kind)) and (message["type"] == "system" or kind.startswith(_PASSED_OVER)):
             return
         parent = string(message.get("parent_tool_use_id"))
         agent = self._agents.get(parent) or string(message.get("agent_id"))
@@ -79,7 +81,7 @@ class _Run:
             "agentId": agent,
         }
         opening = self._start(parent, {"subagent_type": message.get("subagent_type")}) if agent and parent else ()
-        for records in (opening, reader(self, message)):
+        for records in (opening, reader(self, message) if reader else [{"type": kind}]):
             for fields in records:
                 record = self._envelope | own | fields
                 if name := record.pop("name", None):  # It is not the message itself, and needs an id of its own.
@@ -223,7 +225,7 @@ def _answered_calls(message: Record) -> list[str]:
     return [string(block.get("tool_use_id")) for block in blocks if block.get("type") == "tool_result"]
 
 
-# By a message's type, or a system message's subtype. The rest is progress, which the tables do not need.
+# By a message's type, or a system message's subtype.
 _READERS = {
     "init": _Run.init,
     "assistant": _Run.assistant,

@@ -36,7 +36,7 @@ CREATE OR REPLACE TEMP TABLE context_steps AS (
 CREATE OR REPLACE TEMP TABLE context_contributions AS
 WITH
 calls AS (
-    SELECT thread, seq, turn_id, tool, target, target_kind, input_chars, result_seq, result_chars, outcome
+    SELECT thread, seq, turn_id, canonical_tool(tool) AS tool, target, target_kind, input_chars, result_seq, result_chars, outcome
     FROM tool_calls JOIN context_threads USING (session_id, agent_id)
     WHERE greatest(seq, result_seq) > after_seq
 ),

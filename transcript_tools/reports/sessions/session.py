@@ -10,6 +10,11 @@ from transcript_tools.store.query import Values, query
 
 _LISTED = 5
 _ONLY_OF_MANY = "sessions, projects, first_day, last_day, compactions, zone"
+# A headless run does not print its prompt, and a lone result has only the bill.
+_UNKNOWN = """
+if(printed, nullif(prompts, 0), prompts) AS prompts, if(printed, nullif(active_ms, 0), active_ms) AS active_ms,
+if(printed AND turns = 0, nullif(subagents, 0), subagents) AS subagents
+"""
 _SESSION = """
 SELECT
     sessions.*, outcome, failure,
@@ -45,6 +50,6 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
 
 def summary(connection: Connection, report: Report, values: Values, request: Request) -> Result:
     totals = f"SELECT * EXCLUDE ({_ONLY_OF_MANY}) FROM ({sql_file('sessions/totals')})"
-    table = query(connection, f"FROM ({_SESSION}), ({totals})", values)
+    table = query(connection, f"SELECT * REPLACE ({_UNKNOWN}) FROM ({_SESSION}), ({totals})", values)
     row = table.first()
     return Result(report, request, values, table, totals=row, caveats=caveats_of(row, row["subagents"]))

@@ -5,7 +5,7 @@ SELECT * EXCLUDE (text), text[:200] AS excerpt FROM (
     UNION ALL BY NAME
     SELECT session_id, agent_id, seq, ts, 'turn' AS kind FROM selected_turns WHERE agent_kind <> 'internal'
     UNION ALL BY NAME
-    SELECT session_id, agent_id, seq, ts, 'call' AS kind, tool, outcome, duration_ms, tool_use_id, target AS text FROM selected_calls
+    SELECT session_id, agent_id, seq, ts, 'call' AS kind, canonical_tool(tool) AS tool, outcome, duration_ms, tool_use_id, target AS text FROM selected_calls
     UNION ALL BY NAME
     SELECT session_id, agent_id, seq, ts, 'compaction' AS kind, duration_ms, pre_tokens, post_tokens FROM selected_compactions
 )

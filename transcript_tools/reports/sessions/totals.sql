@@ -7,9 +7,10 @@ FROM (SELECT count(*) AS sessions, count(DISTINCT project) AS projects FROM sele
 (
     SELECT
         count_turns(is_turn, unmeasured) AS turns,
-        count(*) FILTER (NOT is_turn) AS internal_turns,
+        count(*) FILTER (NOT is_turn AND agent_id <> 'unprinted') AS internal_turns,
         round(delegated_sum(cost_usd, delegated), 8) AS subagent_cost_usd,
-        round(sum(cost_usd) FILTER (NOT is_turn), 8) AS internal_cost_usd,
+        round(sum(cost_usd) FILTER (NOT is_turn AND agent_id <> 'unprinted'), 8) AS internal_cost_usd,
+        round(sum(cost_usd) FILTER (agent_id = 'unprinted'), 8) AS unprinted_cost_usd,
         sum(input_tokens) AS input_tokens,
         sum(output_tokens) AS output_tokens,
         sum(cache_read_tokens) AS cache_read_tokens,
@@ -23,6 +24,7 @@ FROM (SELECT count(*) AS sessions, count(DISTINCT project) AS projects FROM sele
         count_unpriced(turn_id, cost_usd) AS unpriced_turns,
         count_unfinalised(turn_id, usage_final) AS unfinalised_turns,
         count(*) FILTER (unmeasured) AS unmeasured_agents,
+        count_unprinted(agent_id) AS unprinted_sums,
         min(ts)::DATE AS first_day,
         max(ts)::DATE AS last_day
     FROM _derived.selected_usage

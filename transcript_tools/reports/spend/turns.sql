@@ -13,10 +13,11 @@ SELECT
     round(sum(cost_usd), 8) AS cost_usd,
     round(sum(repriced_usd), 8) AS repriced_usd,
     sum(active_ms) AS active_ms,
-    count(*) FILTER (NOT is_turn) AS internal_turns,
+    count(*) FILTER (NOT is_turn AND agent_id <> 'unprinted') AS internal_turns,
     count_unpriced(turn_id, cost_usd) AS unpriced_turns,
     count_unfinalised(turn_id, usage_final) AS unfinalised_turns,
     count(*) FILTER (unmeasured) AS unmeasured_agents,
+    count_unprinted(agent_id) AS unprinted_sums,
     max(ts) AS last_at
 FROM (FROM _derived.selected_usage UNION ALL BY NAME SELECT *, true AS is_prompt FROM selected_prompts)
 LEFT JOIN (SELECT turn_id, repriced_usd FROM repriced_turns($as_model::VARCHAR)) USING (turn_id)

@@ -116,28 +116,36 @@ CREATE OR REPLACE VIEW selected_compactions AS SELECT
 FROM compactions JOIN _derived.selected_threads USING (session_id, agent_id)
 WHERE of_model(main_model) AND in_period(ts);
 
+-- The headless runs whose agents lack nothing in a sum, because the sum also has what they were billed beyond that.
+CREATE OR REPLACE VIEW _derived.whole_runs AS
+SELECT session_id FROM sessions
+WHERE billed AND selection().agent IS NULL AND selection().agent_type IS NULL
+    AND NOT grouped_by(['agent', 'agent_type', 'definition', 'depth', 'prompt', 'skill', 'branch', 'pr']);
+
 -- What sums of usage are made of: the turns, and a row without usage for each delegation that left none. That
 -- row stands where the turn that spawned the agent does, in a report that is grouped by branch, skill or pull request.
 CREATE OR REPLACE VIEW _derived.selected_usage AS
 SELECT
-    *, agent_kind <> 'internal' AS is_turn, false AS unmeasured,
+    * REPLACE (usage_final OR session_id IN (FROM _derived.whole_runs) AS usage_final),
+    agent_kind <> 'internal' AS is_turn, false AS unmeasured,
     coalesce(input_tokens, 0) + coalesce(output_tokens, 0) + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0) AS tokens
 FROM selected_turns
 UNION ALL BY NAME
 SELECT
     session_id, agent_id, project, source, title, agent_type, kind AS agent_kind, delegated, model_name, ts,
-    spawn_prompt_id AS prompt_id, branch, skill, pull_request, unmeasured
+    spawn_prompt_id AS prompt_id, branch, skill, pull_request, session_id NOT IN (FROM _derived.whole_runs) AS unmeasured
 FROM selected_agents LEFT JOIN (
     SELECT session_id, tool_use_id AS spawn_tool_use_id, min(COLUMNS(['branch', 'skill', 'pull_request']))
     FROM tool_calls JOIN turns USING (session_id, turn_id)
     WHERE is_spawner(tool) AND grouped_by(['branch', 'skill', 'pr']) GROUP BY ALL
 ) USING (session_id, spawn_tool_use_id)
-WHERE unmeasured AND in_period(ts);
+WHERE selected_agents.unmeasured AND in_period(ts);
 
 -- The rules of a sum over `selected_usage`. Claude Code's own requests are in tokens and cost, but are no turns.
 CREATE OR REPLACE MACRO count_turns(is_turn, unmeasured) AS
     if(count(is_turn) = 0 AND bool_or(unmeasured), NULL, count(nullif(is_turn, false)));
 CREATE OR REPLACE MACRO count_unpriced(turn_id, cost_usd) AS count(turn_id) - count(cost_usd);
 CREATE OR REPLACE MACRO count_unfinalised(turn_id, usage_final) AS count(turn_id) - count(nullif(usage_final, false));
+CREATE OR REPLACE MACRO count_unprinted(agent_id) AS count(nullif(agent_id = 'unprinted', false));
 CREATE OR REPLACE MACRO delegated_sum(value, delegated) AS if(bool_or(delegated), sum(if(delegated, value, NULL)), 0);
 CREATE OR REPLACE MACRO cached_share(uncached, read, written) AS sum(read) / nullif(sum(uncached + read + written), 0);

@@ -6,7 +6,8 @@ SELECT
     if(reached, parent, NULL) AS parent_agent_id,
     if(parent_agent_id IS NULL, NULL, method) AS link_method,
     depth, tree_order, array_to_string(ids, '/') AS chain, tree.prompt_id AS spawn_prompt_id,
-    epoch_ms(ended_at) - epoch_ms(started_at) AS elapsed_ms,
+    -- Older headless runs print times for results, and none for responses.
+    if(thread IN (SELECT thread FROM new_turns GROUP BY thread HAVING count(ts) = 0), NULL, epoch_ms(ended_at) - epoch_ms(started_at)) AS elapsed_ms,
     a.own_cost AS own_cost_usd, subtree_cost_usd, subtree_is_lower_bound
 FROM described AS a JOIN tree USING (session_id, agent_id)
 JOIN (
@@ -80,7 +81,7 @@ WITH gaps AS (
 SELECT
     t.* EXCLUDE (thread, prompt_id, skill, purpose, made_for), coalesce(t.prompt_id, tree.prompt_id) AS prompt_id,
     coalesce(t.skill, tree.skill) AS skill, pull_request,
-    if(gap <= 300000, gap, 0) AS active_ms
+    CASE WHEN gap <= 300000 THEN gap WHEN t.ts IS NOT NULL THEN 0 END AS active_ms
 FROM new_turns AS t JOIN gaps USING (turn_id) LEFT JOIN tree USING (session_id, agent_id)
 LEFT JOIN shipped USING (turn_id)
 ORDER BY t.session_id, thread, seq;

@@ -1,0 +1,82 @@
+"""`tt FILE`, `tt -` and the manual's job."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from platforms import needs_bash
+from runs import lines, nested_run
+
+from transcript_tools.cli import build, command_first
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "headless.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def printed(capsys):
+    def run(*words):
+        arguments = command_first([*map(str, words)])
+        build(arguments[:1])(arguments, standalone_mode=False)
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def log(history, tmp_path):
+    (path := tmp_path / "output").write_text(json.dumps(nested_run(history), indent=2))
+    return path
+
+
+def test_a_pipe_ends_in_the_report_and_leaves_nothing_behind(history, tt, home):
+    (home / "tmp").mkdir()
+    report = json.loads(
+        tt("-", "--format", "json", input=lines(nested_run(history)), env={"TMPDIR": f"{home}/tmp"}).stdout
+    )
+    assert (report["cost_usd"], report["source"], report["prompts"]) == (0.00063, "stdin", None)
+    assert [path for path in home.rglob("*") if path.is_file()] == []
+
+
+def test_a_transcript_brings_its_agents(history, printed):
+    nested_run(history)
+    history.write()
+    rows = json.loads(printed("chains", "--format", "json", history.threads[0].path))
+    assert [row["agent_id"] for row in rows] == ["main", "a1", "a2"]
+
+
+def test_only_a_sum_that_has_the_whole_bill_is_exact(log, printed):
+    def gaps(by):
+        rows = json.loads(printed("turns", log, "--by", by, "--format", "json"))
+        return [
+            (row["cost_usd"], row["unfinalised_turns"], row["unmeasured_agents"], row["unprinted_sums"]) for row in rows
+        ]
+
+    assert gaps("session") == [(0.00063, 0, 0, 1)]
+    assert gaps("agent") == [(0.00045, 0, 0, 1), (0.00009, 2, 0, 0), (0.00009, 2, 0, 0), (None, 0, 1, 0)]
+
+
+def test_the_conversation_is_read_from_the_log(log, printed):
+    rows = json.loads(printed("show", log, "--agent", "a1", "--format", "json"))
+    assert [row["text"] for row in rows if row["kind"] == "result"] == ["ok", "Twelve."]
+    hits = json.loads(printed("search", "Twelve", log, "--tool", "Agent", "--format", "json"))
+    assert [(hit["agent_id"], hit["kind"]) for hit in hits] == [("a1", "result")]
+
+
+@needs_bash
+@pytest.mark.parametrize(("tools", "status"), [("Read, Agent", 3), ("Bash, Agent", 0)])
+def test_the_manuals_job_fails_only_on_a_breach(log, tmp_path, tools, status):
+    log.write_text(log.read_text().replace("git push --force origin main", "git status"))
+    (tmp_path / ".claude" / "agents").mkdir(parents=True)
+    (tmp_path / ".claude" / "agents" / "x.md").write_text(f"---\nname: Explore\ndescription: x\ntools: {tools}\n---\n")
+    steps = yaml.safe_load(re.search(r"```yaml\n(.*?)```", MANUAL, re.S)[1])["jobs"]["fix"]["steps"]
+    script = "pipx() { :; }\n" + "".join(step.get("run", "") for step in steps)
+    given = {"RUN": log, "RUNNER_TEMP": tmp_path, "GITHUB_STEP_SUMMARY": tmp_path / "summary"}
+    given["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | given, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Explore" in (tmp_path / "summary").read_text()
