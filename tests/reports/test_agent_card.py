@@ -210,3 +210,19 @@ def test_every_format_and_the_main_thread(resumed, capsys):
     assert printed("--agent", "a1", "--format", "markdown").startswith("# general-purpose: Count the boxes.\n")
     assert printed("s1", "--agent", "a1") == printed("a1")
     assert printed("--agent", "main") == printed("s1")
+
+
+def test_nothing_is_said_to_have_paid_where_the_parent_read_it_all_again_or_output_is_a_placeholder(history):
+    main = history.session()
+    main.say(read=100_000)
+    for agent_id, stop in (("a1", "end_turn"), ("a2", None)):
+        child = main.delegate(agent_id)
+        for name in "xyz":
+            child.tool("Read", file_path=f"/{agent_id}/{name}")
+        child.say(ANSWER, stop=stop, output=1)
+        main.result(child.spawn, ANSWER, toolUseResult={"status": "completed", "agentId": agent_id})
+    for path in ("/a1/x", "/a1/y", "/a2/x"):
+        main.tool("Read", file_path=path)
+    t = load(history)
+    assert [t.session(agent=name).summary["payoff"].item() for name in ("a1", "a2")] == ["read again", None]
+    assert "Its parent then read 2 of its 3 files itself." in " ".join(repr(t.session(agent="a1")).split())

@@ -217,11 +217,13 @@ def _payoff(agent: Row) -> str:
     sizes = [f"read {count(read)} tokens"] if read else []
     sizes += [f"returned about {count(returned)}{'' if sizes else ' tokens'}"] if returned is not None else []
     sentences = [f"It {' and '.join(sizes)}."] if sizes else []
-    if agent["payoff"]:
+    if agent["payoff"] == "read again":
+        sentences.append(f"Its parent then read {agent['reread_files']} of its {agent['read_files']} files itself.")
+    elif agent["payoff"]:
         costs = f"{figure('cost_usd', agent)}, against an estimated {money(agent['inline_cost_usd'])}"
         sentences.append(f"{_VERDICTS[agent['payoff']]}: {costs} in its parent's context.")
     else:
-        cause = "a cost or a size is missing" if agent["outcome"] == "completed" else "it did not finish"
+        cause = "a part of its usage is not recorded" if agent["outcome"] == "completed" else "it did not finish"
         sentences.append(f"Whether delegating paid is unknown: {cause}.")
     return " ".join(sentences)
 

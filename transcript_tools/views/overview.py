@@ -25,7 +25,7 @@ from transcript_tools.views.blocks import (
     section,
 )
 from transcript_tools.views.series import dated, period_for
-from transcript_tools.views.table import chosen, whole_totals_notes
+from transcript_tools.views.table import chosen
 from transcript_tools.views.text import figure, headline, last_component
 from transcript_tools.words import plural
 
@@ -63,7 +63,7 @@ def page(parts: Pending, project: str | None) -> Blocks:
 def sessions_page(parts: Pending) -> Blocks:
     sessions = known(parts, "sessions")
     table = chosen(sessions, "title cost_usd", "project ended_at", "agents turns prompts git_branch")
-    listed = Section("sessions", "", [table, Notes(sessions.caveats + whole_totals_notes(sessions))])
+    listed = Section("sessions", "", [table, Notes(sessions.caveats)])
     return [
         Title(Cell("Sessions"), [Cell(plural(sessions.count, "session"))]),
         listed if sessions.count else say(NO_SESSION),
@@ -122,7 +122,7 @@ def conclusions(totals: Result, parts: Pending, places: Mapping[str, Link] = _PA
     notes += ["A + marks a lower bound."] if notes else []
     if row["internal_turns"]:
         notes.append(f"The cost includes {plural(row['internal_turns'], 'request')} of Claude Code's own.")
-    return [Cards(cards), session.figures(row, _IN_CARDS_OR_PANELS), Notes(notes + whole_totals_notes(totals))]
+    return [Cards(cards), session.figures(row, _IN_CARDS_OR_PANELS), Notes(notes)]
 
 
 def main_context(turns: Result) -> Section:
@@ -145,7 +145,7 @@ def shares(id: str, title: str, usage: Result | None, by: str, most: int | None 
 
 def sessions_table(sessions: Result, **more: Any) -> Blocks:
     table = chosen(sessions, "title cost_usd", "project started_at", "agents turns prompts", **more)
-    return [table, Notes(whole_totals_notes(sessions))]
+    return [table]
 
 
 def _about_cost(totals: Row, parts: Pending) -> Cell | None:

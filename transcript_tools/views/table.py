@@ -139,9 +139,8 @@ def notes_of(result: Result) -> list[str]:
 
 
 def whole_totals_notes(result: Result) -> list[str]:
-    note = "A session or agent is listed with its whole totals, also where the filters select only a part of it."
-    cutting = set(CUTTING) - ({"agent_type"} if result.report.name == "agents" else set())
-    return [] if cutting.isdisjoint(result.values) else [note]
+    note = "An agent is listed with its whole totals, also where the filters select only a part of it."
+    return [note] if result.values.keys() & set(CUTTING) - {"agent_type"} else []
 
 
 def project_names(table: Rows) -> dict[str, str]:

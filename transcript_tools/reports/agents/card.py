@@ -17,6 +17,7 @@ _DEFINITION = dict.fromkeys(("scope", "path", "digest", "model"), "VARCHAR") | {
     "max_turns": "INTEGER",
 }
 _MARGIN = 1.25  # The estimate is rough: within this factor, neither way is called cheaper.
+_UNRECORDED = 0.1  # The share of its cost that an agent's placeholder output may hide.
 
 
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
@@ -90,13 +91,18 @@ def _payoff(connection: Connection, values: Values, agent: dict[str, Any], runs:
 
 
 def _verdict(agent: dict[str, Any], payoff: dict[str, Any]) -> str | None:
-    """Only finished work with a known cost can be compared."""
-    inline_usd = payoff["inline_cost_usd"]
-    if agent["outcome"] != "completed" or agent["unpriced_turns"] or None in (inline_usd, agent["cost_usd"]):
+    """Only finished work with a known cost can be compared, and only if the parent did not do much of it again."""
+    if agent["outcome"] != "completed":
         return None
-    cost_usd = agent["cost_usd"] + payoff["unrecorded_cost_usd"]
-    if cost_usd / _MARGIN > inline_usd:
-        return "cost more"
     if payoff["reread_files"] > 1 and payoff["reread_files"] * 2 >= payoff["read_files"]:
-        return None  # The parent did much of the work itself, so the estimate's premise fails.
-    return "paid" if cost_usd * _MARGIN < inline_usd else "even"
+        return "read again"
+    cost_usd, inline_usd = agent["cost_usd"], payoff["inline_cost_usd"]
+    if (
+        agent["unpriced_turns"]
+        or None in (inline_usd, cost_usd)
+        or payoff["unrecorded_cost_usd"] > cost_usd * _UNRECORDED
+    ):
+        return None
+    if cost_usd * _MARGIN < inline_usd:
+        return "paid"
+    return "cost more" if cost_usd / _MARGIN > inline_usd else "even"

@@ -5,14 +5,15 @@
 -- and to go on after it, so they read nothing more. The parent's later turns then carry what was read in place of what
 -- was returned, until its next compaction. It would not have read the agent's files a second time.
 --
--- Where a turn's output count is a placeholder, its calls and its answer tell how much is missing.
+-- Where a turn's output count is a placeholder, its calls and its answer tell how much is missing. An agent that is
+-- known only from its parent's file lacks its closing turn, and so the size of what it read last.
 WITH
     own AS (
         SELECT
             seq, ts, output_tokens, stop_reason, usage_final, model_name, speed, region, context_tokens,
             if(usage_final, 0, greatest(
                 (coalesce(input_chars, 0) + if(lead(seq) OVER in_order IS NULL, coalesce($returned_chars::BIGINT, 0), 0)) // 3 - output_tokens, 0
-            )) AS missing_tokens,
+            )) AS missing_tokens, lead(seq) OVER in_order IS NULL AND input_chars IS NOT NULL AND usage_final IS NOT true AS lacks_its_end,
             greatest(context_tokens - lag(context_tokens) OVER in_order, 0) AS growth,
             lag(seq) OVER in_order IS NULL OR lead(seq) OVER in_order IS NULL AS taken_anyway
         FROM turns LEFT JOIN (
@@ -28,7 +29,7 @@ WITH
     ),
     requests AS (
         SELECT
-            spawning.model_name, spawning.speed, spawning.region, ts, output_tokens + missing_tokens AS output_tokens, 0 AS input_tokens,
+            spawning.model_name, spawning.speed, spawning.region, ts, output_tokens, 0 AS input_tokens, lacks_its_end,
             start_tokens + sum(growth) OVER (ORDER BY seq) AS size, size AS context_tokens,
             if(taken_anyway, 0, size - growth) AS cache_read_tokens,
             growth AS cache_write_tokens, if(for_an_hour, growth, 0) AS cache_write_1h_tokens
@@ -74,5 +75,10 @@ WITH
 SELECT
     read_tokens, returned_tokens, carried_turns, read_files, reread_files,
     round((SELECT sum(tokens_usd) FROM with_prices('unrecorded')), 8) AS unrecorded_cost_usd,
-    round(work_usd + (read_tokens - returned_tokens) * carry_rate - reread_usd, 8) AS inline_cost_usd
-FROM sizes, carrying, files, (SELECT if(count(*) = count(tokens_usd), sum(tokens_usd), NULL) AS work_usd FROM with_prices('requests'))
+    if(estimate_usd < 0, 0, round(estimate_usd, 8)) AS inline_cost_usd
+FROM (
+    SELECT *, work_usd + (read_tokens - returned_tokens) * carry_rate - reread_usd AS estimate_usd
+    FROM sizes, carrying, files, (
+        SELECT if(count(*) = count(tokens_usd) AND NOT bool_or(lacks_its_end), sum(tokens_usd), NULL) AS work_usd FROM with_prices('requests')
+    )
+)
