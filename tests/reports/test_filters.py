@@ -1,4 +1,4 @@
-"""What --since, --until and --tz mean."""
+"""What the filters mean."""
 
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 import pytest
 
+import transcript_tools as tt
 from transcript_tools.errors import InvalidOption
 from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.resolving import resolve
@@ -83,3 +84,40 @@ def test_what_is_no_date_is_refused(moment):
 def test_an_unknown_zone_is_refused(tz):
     with pytest.raises(InvalidOption, match="Unknown time zone"):
         bounds("today", tz)
+
+
+@pytest.fixture
+def three(history):
+    """In each session the main thread costs $3 on Sonnet, and an agent $1 on Haiku or $5 on Opus."""
+    for name, agent_type, model in (
+        ("a", "Explore", "haiku-4-5"),
+        ("b", "reviewer", "opus-5"),
+        ("c", "Plan", "opus-5"),
+    ):
+        main = history.session(f"{name}1", cwd=f"/srv/{name}", folder=name)
+        main.prompt()
+        child = main.delegate(f"a{name}", agent_type)
+        main.records[-1]["message"]["usage"] |= {"input_tokens": 1_000_000, "output_tokens": 0}
+        child.say(model=f"claude-{model}", input=1_000_000, output=0)
+    history.write()
+    return tt.load([f"{name}={history.root / 'projects' / name}" for name in "abc"], ":memory:")
+
+
+def test_several_names_mean_any_of_them_and_sessions_total_what_is_selected(three):
+    def costs(**filters):
+        return dict(three.sessions(**filters)["session_id", "cost_usd"].rows())
+
+    for name in ("source", "project", "session"):
+        assert costs(**{name: ["b", "a"]}) == {"a1": 4, "b1": 8}
+        assert costs(**{name: []}) == {}
+    assert costs(agent_type=("explore", "Plan")) == {"a1": 1, "c1": 5}
+    assert costs(model={"haiku", "opus"}, source=iter("ab")) == {"a1": 1, "b1": 5}
+    assert three.sessions(model="haiku")["prompts", "agents", "turns", "tool_calls"].rows() == [(0, 1, 1, 0)]
+
+
+def test_a_misspelt_type_or_model_names_the_near_match(three):
+    with pytest.raises(tt.NotFound, match=r"No agent type matches 'reveiwer'. Did you mean 'reviewer'"):
+        three.agents(agent_type=["Plan", "reveiwer"])
+    with pytest.raises(tt.NotFound, match=r"No model matches 'hiaku'. Did you mean 'haiku'"):
+        three.usage(model="hiaku")
+    assert three.usage(model="claude-opus-4-5").is_empty()  # It exists, and only was not used.

@@ -35,6 +35,8 @@ class Forgotten(NamedTuple):
 def choose_scope(connection: Connection, filters: Filters, before: Moment | None) -> ForgetScope:
     """Of `filters`, the session, the project and the zone count."""
     found = resolve(connection, filters, one_project=True)
+    if "sessions" in found or len(found.get("project", [None])) != 1:
+        raise InvalidOption("Forget one session or project at a time.")
     session, (project,) = found.get("session"), found.get("project", [None])
     cut = None if before is None else span(connection, before)[0]
     rows = connection.execute(_SESSIONS, [session, project, cut]).fetchall()

@@ -18,7 +18,7 @@ from transcript_tools.claude_code.definitions.definition import type_key
 from transcript_tools.errors import InvalidInput, NotFound
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import stops_all_work
-from transcript_tools.store.query import Row, Rows, query, typed_rows
+from transcript_tools.store.query import Row, Rows, names_of, query, typed_rows
 from transcript_tools.store.snapshot import refuse_snapshot
 from transcript_tools.words import plural
 
@@ -162,9 +162,11 @@ def _refuse_unknown(connection: Connection, filters: Mapping[str, object], defin
     """A mistyped filter selects nothing, which must not pass for a clean audit."""
     if filters.get("model") == []:
         raise NotFound("No model matches the filter. `tt turns --by model` lists what there is.")
-    if (name := filters.get("agent_type")) is not None and not definitions.policy_for(str(name)):
-        known = "SELECT agent_type AS name FROM agents UNION SELECT name FROM definitions"
-        if not connection.execute(f"FROM ({known}) WHERE lower(name) = lower(?)", [name]).fetchall():
+    known = (
+        "FROM (SELECT agent_type AS name FROM agents UNION SELECT name FROM definitions) WHERE lower(name) = lower(?)"
+    )
+    for name in names_of(filters, "agent_type") or ():
+        if not definitions.policy_for(name) and not connection.execute(known, [name]).fetchall():
             raise NotFound(f"No agent type matches {name!r}. `tt agents` lists what there is.")
 
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 from typer import Argument, Option
 
 from transcript_tools.reports.declaration import AGENT, SESSION_ID, Parameter
-from transcript_tools.reports.filters import FILTER_HELP, Filters
+from transcript_tools.reports.filters import BY_NAME, FILTER_HELP, Filters
 
 
 class Format(StrEnum):
@@ -73,7 +73,10 @@ Sort = Annotated[
 SHARED: dict[Any, tuple[str, list[inspect.Parameter]]] = {
     Filters: (
         "Filters",
-        [keyword(name, Annotated[str | None, Option(metavar=m, help=text)]) for name, (m, text) in FILTER_HELP.items()],
+        [
+            keyword(name, Annotated[(list[str] if name in BY_NAME else str) | None, Option(metavar=metavar, help=text)])
+            for name, (metavar, text) in FILTER_HELP.items()
+        ],
     ),
     Output: ("Output", [*inspect.signature(Output).parameters.values()]),
     Source: ("Input", [*inspect.signature(Source).parameters.values()]),

@@ -7,6 +7,7 @@ from typing import Any
 
 from transcript_tools.cli.files import as_options
 from transcript_tools.cli.help import SectionedCommand
+from transcript_tools.errors import InvalidOption
 from transcript_tools.reports.filters import FILTER_HELP
 
 TEXTS = frozenset({"id", "agent", "root", "db", "by", "sort", *FILTER_HELP})  # In every command that has them.
@@ -15,7 +16,10 @@ TEXTS = frozenset({"id", "agent", "root", "db", "by", "sort", *FILTER_HELP})  # 
 class QuickCommand(SectionedCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         args = as_options(self, ctx, args)
-        parsed, extra, _ = self.make_parser(ctx).parse_args(args.copy())
+        parsed, extra, order = self.make_parser(ctx).parse_args(args.copy())
+        for each in order:  # Typer would keep the last, and drop the others without a word.
+            if order.count(each) > 1 and not (each.multiple or each.is_flag or ctx.resilient_parsing):
+                raise InvalidOption(f"{each.opts[0]} takes one value, and was given {order.count(each)}.")
         given = {name: value for name, value in parsed.items() if value is not None}
         if extra or ctx.resilient_parsing or given.keys() - TEXTS or any(each.required for each in self.params):
             return super().parse_args(ctx, args)

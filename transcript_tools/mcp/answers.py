@@ -15,6 +15,7 @@ from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
+from transcript_tools.store.query import names_of
 from transcript_tools.views.text import describe, last_component, one_line, shorten
 
 Arguments = dict[str, Any]
@@ -83,7 +84,7 @@ def _take_filters(given: Arguments) -> Filters:
 
 def _refuse_unknown_type(connection: Connection, filters: Filters) -> None:
     """A model guesses at a type's name from the user's words, and must not take a miss for an empty history."""
-    if wanted := filters.get("agent_type"):
+    for wanted in names_of(filters, "agent_type") or ():
         known = [name for (name,) in connection.execute(_TYPES).fetchall()]
         if wanted.lower() not in map(str.lower, known):
             raise NotFound(f"No agent type is named {wanted!r}. The types follow. {quoted(', '.join(known))}")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from transcript_tools.mcp import answers, sql
 from transcript_tools.mcp.pages import Answer
 from transcript_tools.reports.catalogue import REPORTS
-from transcript_tools.reports.filters import FILTER_HELP
+from transcript_tools.reports.filters import BY_NAME, FILTER_HELP
 from transcript_tools.store.database import Database
 from transcript_tools.store.schema import public_tables
 
@@ -18,7 +18,10 @@ _FILTERS = "since until session agent_type"
 _ONLY_FOR_ALL_PROJECTS = ("project", "source", "block")
 # Each one's type and description. A report's own parameters bring theirs.
 _ARGUMENTS: dict[str, tuple[Any, str]] = {
-    **{name: (str, help.text) for name, help in FILTER_HELP.items()},
+    **{
+        name: (str | list[str] if name in BY_NAME else str, help.text.replace("; repeatable", "; a list means any"))
+        for name, help in FILTER_HELP.items()
+    },
     "id": (str, "A session's or a subagent's id, or its start. Default: the latest session, usually the current one."),
     "agent": (str, "One subagent of that session, by its id."),
     "sort": (str, "A column, such as cost."),

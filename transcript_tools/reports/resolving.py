@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from itertools import chain
 from typing import Any
 
 import duckdb
@@ -32,29 +33,41 @@ FROM (
 def resolve(connection: Connection, filters: Filters, *, one_project: bool = False) -> dict[str, Any]:
     """The values of the filters in use. Also sets the zone in which the connection cuts days.
 
-    A name that several folders end in selects them all, unless `one_project` is demanded.
+    A filter by name gives a list, but one `session` stays its id; several are `sessions`. A name that several
+    folders end in selects them all, unless `one_project` is demanded.
     """
     given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
     if "tz" in given:
         _set_zone(connection, given.pop("tz"))
-    meanings: dict[str, Callable[[Any], object]] = {
-        "project": lambda name: _projects(connection, os.fspath(name), one_project),
-        "session": lambda prefix: session_id(connection, str(prefix)),
-        "source": lambda label: _one("source", label, [s for s in _values(connection, "source") if s == label]),
-        "agent_type": str,
+    meanings: dict[str, Callable[[str], list[str]]] = {
+        "project": lambda name: _projects(connection, name, one_project),
+        "session": lambda prefix: [session_id(connection, prefix)],
+        "source": lambda label: [_one("source", label, [s for s in _values(connection, "source") if s == label])],
+        "agent_type": lambda name: [_agent_type(connection, name)],
         "model": lambda name: _models(connection, name),
-        "since": lambda moment: span(connection, moment)[0],
-        "until": lambda moment: span(connection, moment)[1],
     }
-    return {name: meanings[name](value) for name, value in given.items()}
+    values: dict[str, Any] = {}
+    for name, value in given.items():
+        if name in ("since", "until"):
+            values[name] = span(connection, value)[name == "until"]
+            continue
+        each = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        meant = [meanings[name](str(one)) for one in each]
+        values[name] = list(dict.fromkeys(chain(*meant)))
+        if name == "project" and (ambiguous := [projects for projects in meant if projects[1:]]):
+            values["ambiguous"] = ambiguous
+    if "session" in values:
+        ids = values.pop("session")
+        values |= {"session": ids[0]} if len(ids) == 1 else {"sessions": ids}
+    return values
 
 
 def selection_notes(values: Values) -> list[str]:
     """What a user should know of how the filters were understood."""
-    projects = values.get("project") or []
-    return (
-        [f"That name fits {len(projects)} projects, and all are selected: {some_of(projects)}."] if projects[1:] else []
-    )
+    return [
+        f"That name fits {len(projects)} projects, and all are selected: {some_of(projects)}."
+        for projects in values.get("ambiguous", ())
+    ]
 
 
 def some_of(names: list[str]) -> str:
@@ -140,6 +153,32 @@ def _models(connection: Connection, given: str) -> list[str]:
         "SELECT canonical_model(?), (SELECT list(DISTINCT model_name) FROM turns WHERE model_name IS NOT NULL)", [given]
     ).fetchall()[0]
     names = names or []
-    return (
-        [wanted] if wanted in names else [name for name in names if wanted.replace(".", "-") in name.replace(".", "-")]
-    )
+    found = [wanted] if wanted in names else [name for name in names if _spells(wanted, name)]
+    priced = "SELECT DISTINCT model FROM prices"
+    if not found and not any(_spells(wanted, name) for (name,) in connection.execute(priced).fetchall()):
+        families = [part for name in names for part in name.split("-")[1:2]]
+        _refuse_misspelt("model", given, [*names, *(name.removeprefix("claude-") for name in names), *families])
+    return found
+
+
+def _spells(wanted: str, model: str) -> bool:
+    return wanted.replace(".", "-") in model.replace(".", "-")
+
+
+def _agent_type(connection: Connection, given: str) -> str:
+    known = "SELECT agent_type FROM agents WHERE agent_type IS NOT NULL UNION SELECT name FROM definitions"
+    names = [name for (name,) in connection.execute(known).fetchall() if name]
+    if given.lower() not in map(str.lower, names):
+        _refuse_misspelt("agent type", given, names)
+    return given
+
+
+def _refuse_misspelt(what: str, given: str, known: list[str]) -> None:
+    """A name that is like no other may be right, and only have no runs yet."""
+    from difflib import get_close_matches
+
+    spellings = {name.lower().rpartition(":")[2]: name for name in sorted(known)} | {
+        name.lower(): name for name in known
+    }
+    if near := get_close_matches(given.lower()[:100], spellings, n=1, cutoff=0.75):
+        raise NotFound(f"No {what} matches {given!r}. Did you mean {spellings[near[0]]!r}?")

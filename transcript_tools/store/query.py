@@ -12,8 +12,8 @@ Values = Mapping[str, Any]
 Row = dict[str, Any]
 
 _FILTERS = {
-    **dict.fromkeys(("session", "source", "agent", "agent_type"), "VARCHAR"),
-    **dict.fromkeys(("project", "model", "groupings"), "VARCHAR[]"),
+    **dict.fromkeys(("session", "agent"), "VARCHAR"),
+    **dict.fromkeys(("sessions", "source", "project", "agent_type", "model", "groupings"), "VARCHAR[]"),
     **dict.fromkeys(("since", "until"), "TIMESTAMPTZ"),
 }
 _SELECT = (
@@ -55,7 +55,18 @@ def typed_rows(types: Mapping[str, str], rows: list[tuple[Any, ...]]) -> Rows:
 
 def select(connection: "Connection", values: Values) -> None:
     """Put these filters in force for the views `selected_*`, and no others."""
-    connection.execute(_SELECT, {name: values.get(name) for name in _FILTERS})
+    given = {
+        name: names_of(values, name) if kind.endswith("]") else values.get(name) for name, kind in _FILTERS.items()
+    }
+    if types := names_of(values, "agent_type"):
+        given["agent_type"] = [name.lower() for name in types]
+    connection.execute(_SELECT, given)
+
+
+def names_of(values: Values, name: str) -> list[str] | None:
+    """The names in a filter that takes one or several. None if it is not in force."""
+    given: str | list[str] | None = values.get(name)
+    return [given] if isinstance(given, str) else given
 
 
 def execute(connection: "Connection", sql: str, values: Values) -> "Connection":

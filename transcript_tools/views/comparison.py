@@ -4,7 +4,7 @@ from transcript_tools.reports.columns import Column
 from transcript_tools.reports.comparison.interval import FEWEST, LEVEL
 from transcript_tools.reports.comparison.verdict import CHANCE, INCOMPLETE, TOO_FEW
 from transcript_tools.reports.result import Result
-from transcript_tools.store.query import Row
+from transcript_tools.store.query import Row, names_of
 from transcript_tools.views.blocks import (
     Blocks,
     Cell,
@@ -41,7 +41,9 @@ _OF_PERIODS = "This period against the one before"
 
 
 def comparison_screen(result: Result) -> Blocks:
-    title = f"{result.values['agent_type']}, per run" if _is_of_runs(result) else _OF_PERIODS
+    title = _OF_PERIODS + (", per day" if _is_per_day(result) else "")
+    if _is_of_runs(result):
+        title = f"{', '.join(names_of(result.values, 'agent_type') or ['Sessions'])}, per run"
     opening: Blocks = [Title(Cell(one_line(title)), layout="plain"), _sides(result)]
     if "verdict" not in result.table.columns:
         return [*opening, _movers(result) if result.count else say("Nothing matches."), Notes(notes_of(result))]
@@ -72,7 +74,7 @@ def changed(result: Result) -> Blocks:
 def moved_most(result: Result) -> Blocks:
     sections = []
     for grouping, title in result.report.previews.items():
-        if (part := result.parts.get(grouping)) and any(row["change"] for row in part.table.dicts()):
+        if (part := result.parts.get(grouping)) and any(row["before"] != row["after"] for row in part.table.dicts()):
             is_cut = part.count > len(part.table.rows)
             aside = hinted("", f"--by {grouping.replace('_', '-')} shows all {part.count:,}" if is_cut else "")
             sections.append(Section("", f"{title} that moved most", [_movers(part)], aside, counted=False))
@@ -90,11 +92,16 @@ def change_in_cost(result: Result) -> str:
         return f"A run cost {after} lately, and {before} before. {verdict}"
     side = result.parts["sides"].table.dicts()[1]
     period = f"the {plural(side['days'], 'day')} to {when(side['until'].date())}"
+    after += " a day" if row["per"] == "day" else ""
     return f"{after} in {period}, after {before} in those before. {verdict or _UNCLEAR[row['unclear_because']]}"
 
 
 def _is_of_runs(result: Result) -> bool:
     return result.parts["sides"].table.dicts()[1]["runs"] is not None
+
+
+def _is_per_day(result: Result) -> bool:
+    return any(row["per"] == "day" for row in result.table.dicts())
 
 
 def _sides(result: Result) -> Facts:
@@ -121,7 +128,7 @@ def _metrics(result: Result) -> Table:
             "metric",
             Column("", least=9),
             lambda row: Cell(_metric_name(row["metric"])),
-            "per run" if of_runs else "in the period",
+            "per run" if of_runs else "per day" if _is_per_day(result) else "in the period",
         ),
         *_changes(0, 2),
         Field("interval", Column(f"{LEVEL:.0%} interval", drop_priority=1), interval),
@@ -173,13 +180,13 @@ def _amount(row: Row, name: str, *, signed: bool = False) -> str:
     metric, value = row["metric"], row[name]
     if value is None:
         return NOTHING
-    size, per_run = abs(value), row.get("per") == "run"
-    if metric.endswith("_usd") and per_run and 0.0005 <= size < 0.1:
+    size, is_mean = abs(value), row.get("per") in ("run", "day")
+    if metric.endswith("_usd") and is_mean and 0.0005 <= size < 0.1:
         text = f"${size:.3f}"
     elif metric.endswith(("_usd", "_ms", "_rate")):
         text = describe(metric, size)
     else:
-        text = describe(metric, size if per_run else round(size))
+        text = describe(metric, size if is_mean else round(size))
     return text if not (signed and value) else ("+" if value > 0 else "-") + text
 
 

@@ -7,6 +7,7 @@ from transcript_tools.audit.history import History
 from transcript_tools.claude_code.definitions.definition import Definition, Fault, type_key
 from transcript_tools.claude_code.definitions.tool_lists import tool_faults
 from transcript_tools.store.definitions.versions import Home
+from transcript_tools.store.query import names_of
 
 # What is not listed is a warning.
 _SEVERITIES: dict[str, Severity] = {
@@ -26,11 +27,11 @@ _CONSEQUENCES = {
 
 
 def check(history: History) -> Iterator[Result]:
-    only = history.filters.get("agent_type")
+    only = [type_key(name) for name in names_of(history.filters, "agent_type") or ()]
     files, reported = set(), set()
     for home, definitions in sorted(history.definitions_today.items(), key=lambda item: str(item[0])):
         for definition in definitions:
-            if only and type_key(str(only)) != type_key(definition.name):
+            if only and type_key(definition.name) not in only:
                 continue
             key = definition.path, definition.name
             files.add(key)

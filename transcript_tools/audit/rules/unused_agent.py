@@ -16,7 +16,7 @@ SELECT DISTINCT agent_type FROM agents WHERE agent_type IS NOT NULL AND overlaps
 
 
 def check(history: History, *, sessions: float = 10) -> Iterator[Result]:
-    if history.filters.keys() & {"session", "agent_type", "model"}:
+    if history.filters.keys() & {"session", "sessions", "agent_type", "model"}:
         return
     used = {type_key(row["agent_type"]) for row in history.rows(_USED)}
     sees_one_project = history.rows("SELECT getvariable('sees_one_project') AS value")[0]["value"]

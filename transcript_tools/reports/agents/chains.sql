@@ -3,7 +3,8 @@
 WITH
     delegations AS (
         FROM selected_agents WHERE kind <> 'internal'
-        QUALIFY bool_or(delegated) OVER (PARTITION BY session_id) OR coalesce(selection().session, selection().agent_type) IS NOT NULL
+        QUALIFY bool_or(delegated) OVER (PARTITION BY session_id) OR selection().session IS NOT NULL
+            OR coalesce(selection().sessions, selection().agent_type) IS NOT NULL
     )
 SELECT
     session_id, title, chain AS path, agent_id, parent_agent_id, depth, kind, agent_type, description,

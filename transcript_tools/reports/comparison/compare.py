@@ -11,7 +11,7 @@ from transcript_tools.reports.resolving import span
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, tabulate
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Rows, Values, typed_rows
+from transcript_tools.store.query import Rows, Values, names_of, typed_rows
 
 _PREVIEW_ROWS = 3
 
@@ -25,7 +25,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     if at and not (values.get("since", at) <= at <= values.get("until", at)):
         raise InvalidOption("--at must lie between --since and --until.")
     by = parse_by(request.by, report.groupings)
-    if values.get("agent_type") is not None and not by:
+    if len(names_of(values, "agent_type") or ()) == 1 and not by:
         comparison = compare_runs(connection, values, at)
         return _explained(result_of(connection, report, values, request, _table(comparison)), comparison)
 

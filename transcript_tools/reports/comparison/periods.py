@@ -25,7 +25,7 @@ SELECT
     (date_trunc('minute', now()) + INTERVAL 1 MINUTE)::TIMESTAMP,
     $at::TIMESTAMPTZ::TIMESTAMP, $from::TIMESTAMPTZ::TIMESTAMP, $to::TIMESTAMPTZ::TIMESTAMP,
     (SELECT max(last_active(started_at, ended_at)) FROM selected_agents WHERE kind <> 'internal')::TIMESTAMP,
-    (SELECT min(started_at) FROM sessions WHERE passes(source, selection().source))::TIMESTAMP
+    (SELECT min(started_at) FROM sessions WHERE among(source, selection().source))::TIMESTAMP
 """
 
 

@@ -13,7 +13,7 @@ from transcript_tools.reports.comparison.versions import Run, Split, split_by_ve
 from transcript_tools.reports.result import caveats_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Values, query
+from transcript_tools.store.query import Values, names_of, query
 from transcript_tools.words import plural
 
 _METRICS = (
@@ -60,8 +60,9 @@ def judge_runs(before: list[Run], after: list[Run]) -> list[dict[str, object]]:
 def _runs(connection: Connection, values: Values) -> list[Run]:
     runs = query(connection, sql_file("comparison/runs"), values).dicts()
     anywhere = "FROM agents WHERE lower(agent_type) = lower(?) LIMIT 1"
-    if not runs and not connection.execute(anywhere, [values["agent_type"]]).fetchall():
-        raise NotFound(f"No agent of the type {values['agent_type']!r} has run. `tt agents` lists what there is.")
+    (name,) = names_of(values, "agent_type") or ()
+    if not runs and not connection.execute(anywhere, [name]).fetchall():
+        raise NotFound(f"No agent of the type {name!r} has run. `tt agents` lists what there is.")
     return runs
 
 

@@ -13,7 +13,7 @@ slots AS (
         SELECT session_id, ts FROM events WHERE type = 'assistant' AND coalesce(role, 'api-error') = 'api-error'
     )
     WHERE grouped_by(['block']) AND ts IS NOT NULL
-        AND session_id IN (SELECT session_id FROM sessions WHERE passes(source, selection().source))
+        AND session_id IN (SELECT session_id FROM sessions WHERE among(source, selection().source))
 ),
 -- Where the next block would open, if one opened in this slot.
 successors AS MATERIALIZED (

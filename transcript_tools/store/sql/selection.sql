@@ -5,7 +5,8 @@
 
 CREATE OR REPLACE MACRO selection() AS getvariable('selection');
 CREATE OR REPLACE MACRO passes(value, wanted) AS wanted IS NULL OR value = wanted;
-CREATE OR REPLACE MACRO of_model(name) AS selection().model IS NULL OR list_contains(selection().model, name);
+CREATE OR REPLACE MACRO among(value, wanted) AS wanted IS NULL OR list_contains(wanted, value);
+CREATE OR REPLACE MACRO of_model(name) AS among(name, selection().model);
 CREATE OR REPLACE MACRO overlaps_period(first_ts, last_ts) AS
     (selection().since IS NULL OR last_ts >= selection().since) AND (selection().until IS NULL OR first_ts <= selection().until);
 CREATE OR REPLACE MACRO in_period(ts) AS overlaps_period(ts, ts);
@@ -24,13 +25,13 @@ CREATE OR REPLACE MACRO last_active(first_ts, last_ts) AS
 
 CREATE OR REPLACE VIEW _derived.selected_homes AS
 FROM sessions
-WHERE passes(session_id, selection().session) AND passes(source, selection().source)
-    AND (selection().project IS NULL OR list_contains(selection().project, project));
+WHERE passes(session_id, selection().session) AND among(session_id, selection().sessions)
+    AND among(source, selection().source) AND among(project, selection().project);
 
 CREATE OR REPLACE VIEW _derived.selected_threads AS
 SELECT agents.*, project, source, title, title_source
 FROM agents JOIN _derived.selected_homes USING (session_id)
-WHERE passes(agent_id, selection().agent) AND passes(lower(agent_type), lower(selection().agent_type));
+WHERE passes(agent_id, selection().agent) AND among(lower(agent_type), selection().agent_type);
 
 -- `agents` with these further columns. Key: session_id, agent_id.
 CREATE OR REPLACE VIEW selected_agents AS SELECT
