@@ -6,7 +6,6 @@ import subprocess
 import sys
 from datetime import UTC, date, datetime, timedelta
 from multiprocessing import get_all_start_methods
-from typing import get_args
 
 import polars as pl
 import pytest
@@ -14,8 +13,7 @@ from builder import COMMAND
 from polars.testing import assert_frame_equal
 
 import transcript_tools as tt
-from transcript_tools.api.frames import report_frame, to_frame
-from transcript_tools.api.transcripts import Table
+from transcript_tools.api.frames import KEYS, report_frame, to_frame
 from transcript_tools.cli import build
 from transcript_tools.render.formats import plain
 from transcript_tools.reports.catalogue import REPORTS
@@ -53,7 +51,7 @@ def test_a_method_gives_what_its_command_prints(t, history, capsys, name):
     build([name])([name, *history.options, "--format", "json"], standalone_mode=False)
     frame = getattr(t, name)(**{"contributors": True} if name == "compactions" else {})
     assert frame.height
-    assert plain(frame.to_dicts()) == json.loads(capsys.readouterr().out)
+    assert plain(frame.drop(KEYS.values(), strict=False).to_dicts()) == json.loads(capsys.readouterr().out)
     assert not {pl.Decimal, pl.Null, pl.Object} & {dtype.base_type() for dtype in frame.dtypes}
 
 
@@ -79,7 +77,7 @@ def test_a_context_is_explained_in_the_commands_parts(t, history, capsys):
     build(["context"])(["context", "s1", *history.options, "--format", "json"], standalone_mode=False)
     printed, parts = json.loads(capsys.readouterr().out), t.explain_context("s1")
     assert list(parts) == ["summary", "turns", "kinds", "contributors", "compactions", "agents"]
-    assert plain(parts["contributors"].to_dicts()) == printed["contributors"] != []
+    assert plain(parts["contributors"].drop("tool_name").to_dicts()) == printed["contributors"] != []
     assert t.explain_context("s1", by="kind")["contributors"].equals(parts["kinds"])
 
 
@@ -108,7 +106,7 @@ def test_an_empty_result_keeps_its_types(t):
 
 def test_every_public_table_can_be_had_whole(t):
     tables = t.schema()["table"].filter(~t.schema()["table"].str.starts_with("selected_"))
-    assert {name: t.table(name).width for name in get_args(Table)} == dict(tables.value_counts().rows())
+    assert {name: t.table(name).width for name in tables.unique()} == dict(tables.value_counts().rows())
     assert t.table("tool_calls")["tool"].sort().to_list() == ["Agent", "Bash", "Edit", "Read"]
 
 

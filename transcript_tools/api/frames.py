@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from transcript_tools.claude_code.tools import RENAMED
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run, sql_file
@@ -23,6 +24,8 @@ _DTYPES: dict[str, pl.DataType] = {
     "date": pl.Date(),
 }
 _ALL_ROWS = Request()
+# A report's column, and the column of the tables that has the same values. Their `model` and `tool` are as recorded.
+KEYS = {"model": "model_name", "tool": "tool_name", "pr": "pull_request"}
 
 
 def fetch_frame(connection: Connection, sql: str, parameters: object = None) -> pl.DataFrame:
@@ -51,7 +54,7 @@ def report_frame(connection: Connection, name: str, values: Values, request: Req
         return to_frame(connection, run(connection, name, values, request).table)
     select(connection, values)
     sql = sql_file(report.sql)
-    return fetch_frame(connection, sql, parameters_of(sql, values))
+    return _with_keys(fetch_frame(connection, sql, parameters_of(sql, values)))
 
 
 def to_frame(connection: Connection, table: Rows) -> pl.DataFrame:
@@ -59,9 +62,15 @@ def to_frame(connection: Connection, table: Rows) -> pl.DataFrame:
     zone = connection.execute("SELECT current_setting('TimeZone')").fetchall()[0][0]
     columns = zip(*table.rows, strict=True) if table.rows else [()] * len(table.columns)
     typed = zip(table.columns, columns, table.types, strict=True)
-    return pl.DataFrame(
-        [pl.Series(name, values, _dtype(connection.sqltype(kind), zone)) for name, values, kind in typed]
-    )
+    series = [pl.Series(name, values, _dtype(connection.sqltype(kind), zone)) for name, values, kind in typed]
+    return _with_keys(pl.DataFrame(series))
+
+
+def _with_keys(frame: pl.DataFrame) -> pl.DataFrame:
+    keys = {key: pl.col(name) for name, key in KEYS.items() if name in frame and key not in frame}
+    if "tool_name" in keys:  # A list of single calls has them as recorded.
+        keys["tool_name"] = keys["tool_name"].replace(RENAMED)
+    return frame.with_columns(**keys)
 
 
 def _dtype(kind: Any, zone: str) -> pl.DataType:

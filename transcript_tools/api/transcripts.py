@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, Literal, Unpack, get_args, overload
+from typing import Any, Literal, Unpack, overload
 
 import polars as pl
 
@@ -15,9 +15,9 @@ from transcript_tools.api.frames import fetch_frame, report_frame, to_frame
 from transcript_tools.api.keywords import filtered
 from transcript_tools.api.reader import Roots, check_positive, listed
 from transcript_tools.api.session import Session
+from transcript_tools.api.tables import add_frames, table_frame
 from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.config import StrPath
-from transcript_tools.errors import NotFound
 from transcript_tools.reports.conversation.entries import conversation
 from transcript_tools.reports.conversation.search import search
 from transcript_tools.reports.filters import Filters, Moment
@@ -41,10 +41,6 @@ from transcript_tools.views.text import one_line
 from transcript_tools.words import plural
 
 By = Names | None
-Table = Literal[
-    "sessions", "agents", "events", "prompts", "turns", "tool_calls", "compactions", "secrets", "prices", "problems",
-    "definitions", "messages", "hook_runs", "api_errors", "pull_requests", "listings", "checks", "commits",
-]  # fmt: skip
 _OVERVIEW = {name: name for name in ("projects", "sessions")} | {
     "subagents": "agents",
     "turns": "turns",
@@ -445,21 +441,31 @@ class Transcripts:
         with self._database.open(despite_settings=True) as connection:
             return to_frame(connection, examine(connection, self.db))
 
-    def table(self, name: Table) -> pl.DataFrame:
-        """A whole public table. `schema` says what its columns mean."""
-        if name not in get_args(Table):
-            raise NotFound(f"There is no table {name!r}. The tables: {', '.join(get_args(Table))}.")
-        with self._database.open() as connection:
-            return fetch_frame(connection, f"FROM {name}")
+    @filtered
+    def table(self, name: str, **filters: Unpack[Filters]) -> pl.DataFrame:
+        """A public table, or a ready-joined view such as `selected_turns`. `schema` says what their columns mean."""
+        with self._selecting(filters) as (connection, values):
+            return table_frame(connection, name, values)
 
     def schema(self) -> pl.DataFrame:
         """The public tables and their columns, each with its type and meaning."""
         return self._frame("schema", {}, Request())
 
-    def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] | None = None) -> pl.DataFrame:
-        """Run one statement that only reads. `parameters` is a list for `?`, or a dict for `$name`."""
-        with self._database.open() as connection, user_query(connection, query):
-            return fetch_frame(connection, query, parameters)
+    def sql(
+        self,
+        query: str,
+        parameters: Sequence[object] | Mapping[str, object] | None = None,
+        *,
+        tables: Mapping[str, Any] | None = None,
+    ) -> pl.DataFrame:
+        """Run one statement that only reads. `parameters` is a list for `?`, or a dict for `$name`.
+
+        `tables` names your own Polars or pandas frames, for this statement alone.
+        """
+        with self._database.open() as connection:
+            add_frames(connection, tables or {})
+            with user_query(connection, query):
+                return fetch_frame(connection, query, parameters)
 
     def __repr__(self) -> str:
         return "<Transcripts: {}; {}>".format(*self._overview()[1])

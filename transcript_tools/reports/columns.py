@@ -76,7 +76,7 @@ COLUMNS: dict[str, Column | None] = {
     "started_at": Column("started", drop_priority=5),
     "ended_at": Column("ended"),
     "last_at": Column("last", drop_priority=6),
-    "prompts": _sum("prompts"),
+    "prompts": _sum("prompts", gaps=(UNPRINTED,)),
     "turns": _sum("turns", gaps=_COUNT),
     "turns_per_prompt": Column("per prompt", drop_priority=3, gaps=_COUNT),
     "internal_turns": _sum("internal", 5),

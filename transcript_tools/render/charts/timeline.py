@@ -122,6 +122,8 @@ def _notes(about: Row, lanes: list[Row], marks: list[Step], day: str, named: int
     notes = [" · ".join([day, plural(agents, "agent"), *figures])]
     if internal := about.get("internal_cost_usd"):
         notes.append(f"Claude Code's own requests have no lane, and cost another {money(internal)}.")
+    if unprinted := about.get("unprinted_cost_usd"):
+        notes.append(f"What the run did not print has no lane, and cost another {money(unprinted)}.")
     return notes + cost_caveats(lanes, agents)
 
 

@@ -1,7 +1,7 @@
 -- Sessions, the latest first, each with the totals of what the filters select of it.
 SELECT
     session_id, title, title_source, project, source, git_branch, started_at, ended_at,
-    coalesce(prompts, if(printed, NULL, 0)) AS prompts, coalesce(agents, 0) AS agents, if(sums.session_id IS NULL, 0, turns) AS turns,
+    coalesce(prompts, if(printed, NULL, 0)) AS prompts, coalesce(agents, if(printed AND sums.turns = 0, NULL, 0)) AS agents, if(sums.session_id IS NULL, 0, turns) AS turns,
     coalesce(tool_calls, 0) AS tool_calls, cost_usd, coalesce(COLUMNS(['unpriced_turns', 'unfinalised_turns', 'unmeasured_agents', 'unprinted_sums']), 0) AS '\0'
 FROM selected_sessions
 LEFT JOIN (SELECT session_id, count(*) AS prompts FROM selected_prompts GROUP BY ALL) USING (session_id)

@@ -127,6 +127,7 @@ CREATE OR REPLACE TABLE tool_calls (
     seq INTEGER,           -- Its order in the thread, comparable with `seq` in other tables.
     ts TIMESTAMPTZ,        -- When it was recorded.
     tool VARCHAR,          -- The tool's name, as recorded.
+    tool_name VARCHAR,     -- Its present name, as in reports: `Agent` also for `Task`.
     server_side BOOLEAN,   -- Whether the API ran it, as it does the advisor.
     mcp_server VARCHAR,    -- The server of an MCP tool.
     target VARCHAR,        -- What it acted on, such as a file or a command, up to 16,384 characters, with secrets masked.

@@ -90,7 +90,7 @@ INSERT INTO tool_calls BY NAME
 SELECT
     c.* EXCLUDE (file_id, pos, part, thread, call, result_file_id, result_pos, result_ts, web_searches, permission_mode),
     coalesce(c.permission_mode, tree.permission_mode) AS permission_mode,
-    if(starts_with(tool, 'mcp__'), split_part(tool, '__', 2), NULL) AS mcp_server,
+    if(starts_with(tool, 'mcp__'), split_part(tool, '__', 2), NULL) AS mcp_server, canonical_tool(tool) AS tool_name,
     if(result_ts >= ts, epoch_ms(result_ts) - epoch_ms(ts), NULL) AS duration_ms
 FROM new_calls AS c LEFT JOIN tree USING (session_id, agent_id) ORDER BY session_id, thread, seq, part;
 
