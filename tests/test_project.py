@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -71,6 +72,15 @@ def test_all_that_a_report_names_by_a_string_exists(report):
 
 def test_every_command_exists():
     assert all(callable(function_of(name)) for name in COMMANDS)
+
+
+def test_the_store_has_no_circle_of_imports():
+    imports = {}
+    for path in (PROJECT / "transcript_tools" / "store").rglob("*.py"):
+        nodes = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)]
+        names = {node.module for node in nodes} | {f"{node.module}.{a.name}" for node in nodes for a in node.names}
+        imports[".".join(path.relative_to(PROJECT).with_suffix("").parts)] = names
+    assert "transcript_tools.store.database" in TopologicalSorter(imports).static_order()  # It raises at a circle.
 
 
 def test_the_generated_pages_are_current():

@@ -33,7 +33,7 @@ class Printer(Observer):
         print(stage, flush=True)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background shell passes it on as ignored.
-load._COMMIT_RECORDS, derive._BATCH_RECORDS = 1, 300
+load.COMMIT_RECORDS, derive._BATCH_RECORDS = 1, 300
 Database([sys.argv[1]], sys.argv[2], observer=Printer(), read_options=ReadOptions(2, 300_000)).sync()
 """
 

@@ -158,7 +158,7 @@ def test_any_history(tmp_path, monkeypatch, seed):
     story = Story(history, rng)
     story.threads["500000"] = history.session("500000")
     story.talk("500000")
-    monkeypatch.setattr(load, "_COMMIT_RECORDS", rng.choice([15, 10**6]))
+    monkeypatch.setattr(load, "COMMIT_RECORDS", rng.choice([15, 10**6]))
     database = Database([history.root], history.db, read_options=ReadOptions(1, rng.choice([20_000, 10**7])))
     for last in (False, False, True):
         for _ in range(5):

@@ -117,7 +117,7 @@ def test_a_flipped_bit_in_any_block_is_named_and_nothing_is_written(synced):
         try:
             assert synced.query("SELECT count(*) FROM turns") == [(2,)]  # The block was not in use.
         except DatabaseUnusable as error:
-            assert "it is damaged. Put a backup in its place" in str(error)
+            assert "it is damaged. To save all that can be read" in str(error)
             assert db.read_bytes() == damaged
             with pytest.raises(DatabaseUnusable, match="it is damaged"):
                 transcript_tools.load(db=db, sync=False).doctor()

@@ -17,10 +17,13 @@ def sync(
 
     Example: tt sync --root ci=/data/ci --db team.duckdb
     """
+    import shlex
+
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import choose_keep_text, database_of, opened
+    from transcript_tools.config import history_file
     from transcript_tools.store.erase.privacy import keeps_text
-    from transcript_tools.store.locations import db_option
+    from transcript_tools.store.locations import db_option, is_database
     from transcript_tools.store.settings.values import read_settings
     from transcript_tools.store.snapshot import refuse_snapshot
     from transcript_tools.words import plural
@@ -35,6 +38,8 @@ def sync(
     files, size, _ = database.synced
     read = f"Read {size / 1e6:,.1f} MB from {plural(files, 'file')}" if files else "Nothing new"
     console.say(f"{read}; {plural(total, 'session')} in {database.path}.")
+    if not source.db and any(is_database(root.path) for root in database.roots):
+        console.say(f"That database is disposable. To merge into your history, add: --db {shlex.quote(history_file())}")
     if against_setting and files and not keep_text:
         console.say(
             f"That database keeps messages. To keep none, run `tt forget --messages{db_option(database.path)}`."

@@ -2,8 +2,9 @@
 
 import os
 import re
+import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Lock
 
@@ -40,10 +41,19 @@ def connect(path: str, *, write: bool, storage: str = STORAGE_VERSION, spill: st
         config["memory_limit"] = WORKING_MEMORY
         if not write:
             config["threads"] = min(os.cpu_count() or 1, _READER_THREADS)
+    return _patiently(path, lambda: prepare(duckdb.connect(path, read_only=not write, config=config)))
+
+
+def attach(connection: Connection, path: str, name: str) -> None:
+    """Add another file to the connection, for reading."""
+    _patiently(path, lambda: connection.execute(f"ATTACH {quoted(path)} AS {name} (TYPE duckdb, READ_ONLY)"))
+
+
+def _patiently(path: str, open_it: Callable[[], Connection]) -> Connection:
     give_up = time.monotonic() + _WAIT_SECONDS
     while True:
         try:
-            return prepare(duckdb.connect(path, read_only=not write, config=config))
+            return open_it()
         except duckdb.Error as error:
             if not _HELD.search(str(error)):
                 raise unusable(path, error) from error
@@ -95,13 +105,18 @@ def is_storage_error(error: BaseException) -> bool:
     return isinstance(error, kinds) or (type(error) is duckdb.Error and bool(_DAMAGE.search(str(error))))
 
 
+def is_damage(error: BaseException) -> bool:
+    return bool(_DAMAGE.search(str(error)))
+
+
 def unusable(path: str, error: BaseException) -> DatabaseUnusable:
     """`error` as one line, with the way out."""
     cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(".!")
     if _DAMAGE.search(cause):
+        aside = path.removesuffix(".duckdb") + "-damaged.duckdb"
         problem = (
-            "it is damaged. Put a backup in its place, or move it away and sync again, "
-            "which brings back the sessions whose transcripts still exist."
+            f"it is damaged. To save all that can be read, rename it to {aside}, and at once run "
+            f"`tt sync --root {shlex.quote(aside)} --db {shlex.quote(path)}`."
         )
     elif _BAD_LOG.search(cause):
         problem = (

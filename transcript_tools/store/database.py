@@ -35,7 +35,7 @@ from transcript_tools.store.scratch import clear_killed_exports, database_scratc
 from transcript_tools.store.settings.values import Settings, read_settings
 from transcript_tools.store.snapshot import open_snapshot
 from transcript_tools.store.sync.plan import Listing, Plan, make_plan, plan_one_session
-from transcript_tools.store.sync.run import Observer, ReadOptions, Synced, run_plan
+from transcript_tools.store.sync.run import Observer, ReadOptions, Synced, run_plan, update_roots
 
 # DuckDB turns Ctrl-C into an error of its own, in a query and while it reads a frame.
 _CTRL_C = re.compile(r"^Query interrupted$|: KeyboardInterrupt\b")
@@ -207,11 +207,7 @@ class Database:
         """Carry out the plan of a sync, if there is one, and derive what is pending."""
         try:
             if plan:
-                if self._is_cache:
-                    from transcript_tools.store.sync.cache import drop_outdated
-
-                    drop_outdated(connection, plan)
-                self.synced = run_plan(connection, plan, self.read_options, self.observer)
+                self.synced = self._read(connection, plan)
             if connection.execute("FROM _facts.files WHERE uncompared LIMIT 1").fetchall():
                 from transcript_tools.store.sync.rereading import compare_readings
 
@@ -221,6 +217,24 @@ class Database:
                 definitions.capture(connection, definitions.scan(connection, None if all_projects else fresh))
         finally:
             self.observer.finish()
+
+    def _read(self, connection: Connection, plan: Plan) -> Synced:
+        """Other databases come before the transcripts, since they may have forgotten some of those."""
+        if self._is_cache:
+            from transcript_tools.store.sync.cache import drop_outdated
+
+            if drop_outdated(connection, plan):
+                plan = self._plan(connection, None)
+        update_roots(connection, plan)
+        merged = Synced()
+        if plan.merges:
+            from transcript_tools.store.merge.run import merge
+
+            spill = None if self.path == MEMORY else os.path.join(database_scratch(self.path), "merging")
+            merged = merge(connection, plan.merges, spill, self.observer)
+            plan = self._plan(connection, None)
+        files, size, problems = run_plan(connection, plan, self.read_options, self.observer)
+        return Synced(merged.files + files, merged.bytes + size, problems)
 
     @contextmanager
     def lock(self) -> Iterator[None]:

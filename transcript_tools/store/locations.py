@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from transcript_tools.claude_code.layout import config_folder
@@ -41,6 +42,8 @@ def parse_root(given: StrPath) -> Root:
     path = os.path.expanduser(path)
     if is_url(path) or not os.path.exists(path):
         _refuse_credentials(path)
+        if is_url(path) and path.endswith(".duckdb"):
+            raise InvalidOption("A database to merge must be a local file, not a URL. Copy it here first.")
         if is_url(path):
             return Root(re.sub(r"(?<=[^:/])/+$", "", path), label)
         raise NotFound(f"The root {path} does not exist. Name a folder or file that holds transcripts.")
@@ -58,6 +61,15 @@ def _refuse_credentials(url: str) -> None:
 
 def disposable_databases() -> list[str]:
     return sorted(glob.glob(os.path.join(glob.escape(cache_folder()), "*.duckdb")))
+
+
+def is_database(root: str) -> bool:
+    """Whether a root is a DuckDB file. The name counts too, since damage may have hit the file's signature."""
+    with suppress(OSError):
+        if os.path.isfile(root):
+            with open(root, "rb") as file:
+                return root.endswith(".duckdb") or file.read(12)[8:] == b"DUCK"
+    return False
 
 
 def is_own(database: str) -> bool:
@@ -89,6 +101,8 @@ def locate(given_roots: Iterable[StrPath], db: StrPath | None) -> tuple[str, lis
         path = os.path.realpath(os.path.expanduser(db))
         if os.path.isdir(path):
             raise InvalidOption(f"{path} is a folder. --db names a database file; transcripts go in --root.")
+        if any(root.path == path for root in roots):
+            raise InvalidOption(f"{path} cannot be merged into itself. Name the other database with --root.")
         # A database that is yet to be made remembers nothing.
         return path, roots or ([] if database_exists(path) else default_roots())
     if not roots:

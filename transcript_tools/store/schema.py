@@ -60,13 +60,13 @@ def current_format() -> int:
     return len(MIGRATIONS) + 1
 
 
-def read_meta(connection: Connection, path: str) -> dict[str, str]:
+def read_meta(connection: Connection, path: str, remedy: str = "Name another with --db.") -> dict[str, str]:
     """The database's settings. Refuses a file that this release must not touch."""
     try:
         meta = dict(connection.execute("FROM _facts.meta").fetchall())
         found = int(meta["format"])
     except (duckdb.CatalogException, duckdb.BinderException, KeyError, ValueError):
-        raise DatabaseUnusable(f"{path} is not a transcript-tools database. Name another with --db.") from None
+        raise DatabaseUnusable(f"{path} is not a transcript-tools database. {remedy}") from None
     if found > current_format():
         raise DatabaseUnusable(f"{path} was written by a newer transcript-tools (format {found}). Upgrade this one.")
     return meta

@@ -2,7 +2,8 @@
 SELECT topic, subject, count, detail FROM (
     SELECT 1 AS place, 'root' AS topic, roots.path AS subject, count(file_id) AS count,
         'files' || if(label = roots.path, '', ', as ' || label) AS detail
-    FROM _facts.roots LEFT JOIN _facts.files ON root = roots.path AND NOT superseded AND session_id IS NOT NULL
+    FROM _facts.roots LEFT JOIN _facts.files ON coalesce(files.merged_from, root) = roots.path AND NOT superseded AND session_id IS NOT NULL
+    WHERE roots.merged_from IS NULL
     GROUP BY roots.path, label
     UNION ALL
     SELECT 2, 'versions', arg_min(version, version_number(version)) || ' to ' || arg_max(version, version_number(version)),
@@ -14,6 +15,10 @@ SELECT topic, subject, count, detail FROM (
     UNION ALL
     SELECT 4, 'damage', path, count(*), 'found: ' || string_agg(DISTINCT detail, '; ' ORDER BY detail) || coalesce(' (from line ' || min(line) || ')', '')
     FROM problems GROUP BY path
+    UNION ALL
+    SELECT 4.5, 'lost lines', session_id, count(DISTINCT digest), 'kept; `tt forget --missing` erases their text'
+    FROM _facts.records SEMI JOIN _facts.missing USING (digest) SEMI JOIN (FROM _facts.files WHERE superseded) USING (file_id)
+    GROUP BY session_id
     UNION ALL
     SELECT 5, 'unlinked agents', session_id, count(*), 'with no known spawning call'
     FROM agents WHERE delegated AND parent_agent_id IS NULL GROUP BY session_id

@@ -7,19 +7,15 @@ from typing import Any
 import polars as pl
 
 from transcript_tools.facts.tables import TABLES
-from transcript_tools.files.walk import storable, text_digest
+from transcript_tools.files.walk import storable
 from transcript_tools.ingest.batch import Batch, Problem, Progress
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.erase.marks import has_marks
-from transcript_tools.store.erase.masked_records import WITHHELD, store_withheld
-from transcript_tools.store.erase.privacy import keeps_text
-from transcript_tools.store.erase.texts import make_temporary
-from transcript_tools.store.erase.tombstones import TOMBSTONES, without_forgotten
+from transcript_tools.store.erase.tombstones import TOMBSTONES
+from transcript_tools.store.sync.facts import COMMIT_MESSAGE_BYTES, COMMIT_RECORDS, insert, store_facts
 from transcript_tools.store.sync.plan import File, Job
 
-_COMMIT_RECORDS = 122_880  # One of DuckDB's row groups. A few rows more would be merged and written again.
 _COMMIT_BYTES = 1024 * 1024 * 1024
-_COMMIT_MESSAGE_BYTES = 32 * 1024 * 1024  # Messages are usually 3% of a transcript, but can be all of it.
 _HASHES = dict.fromkeys(("path_digest", "name_digest", "stamp", "fingerprint"), pl.UInt64)
 
 
@@ -30,8 +26,7 @@ class Loader:
         self._connection = connection
         self._jobs = {job.file.file_id: job for job in jobs}
         self._files = {file_id: job.file for file_id, job in self._jobs.items()}
-        self._has_tombstones, self._has_withheld = has_marks(connection, TOMBSTONES), has_marks(connection, WITHHELD)
-        self._keeps_text = keeps_text(connection)
+        self._has_tombstones = has_marks(connection, TOMBSTONES)
         self._started: set[int] = set()
         self._failed: set[int] = set()
         self._touched: set[int] = set()
@@ -41,9 +36,9 @@ class Loader:
         self.problems = 0
 
     def add(self, batch: Batch) -> None:
-        frames = batch.frames if self._keeps_text else batch.frames | {"messages": batch.frames["messages"].clear()}
-        is_full = self._bytes >= _COMMIT_BYTES or self._message_bytes >= _COMMIT_MESSAGE_BYTES
-        if is_full or self._records + frames["records"].height > _COMMIT_RECORDS:
+        frames = batch.frames
+        is_full = self._bytes >= _COMMIT_BYTES or self._message_bytes >= COMMIT_MESSAGE_BYTES
+        if is_full or self._records + frames["records"].height > COMMIT_RECORDS:
             self.commit()
         for progress in batch.progress:
             if progress.piece.file_id not in self._failed:
@@ -89,22 +84,12 @@ class Loader:
         had_records = frames["records"]["file_id"].unique()
         with transaction(self._connection):
             self._clear_the_way([self._jobs[file_id] for file_id in self._touched - self._started])
-            if self._has_tombstones:
-                self._list_arriving(frames)
-                frames = without_forgotten(self._connection, frames)
-            self._insert("pending", frames["records"].select(pl.col("session_id").unique()))
-            notes = frames["notes"]
-            if self._has_withheld:
-                self._list_arriving(frames)
-                frames = store_withheld(self._connection, frames)
-            while frames:  # Each is freed as soon as DuckDB has it.
-                self._insert(*frames.popitem())
-            self._retitle(notes)
+            store_facts(self._connection, frames)
             self._drop_paths(set(had_records))
             columns = ["file_id", "pos", "line", "kind", "detail"]
-            self._insert("problems", _frame(self._problems, columns))
+            insert(self._connection, "problems", _frame(self._problems, columns))
             self._connection.execute(f"DELETE FROM _facts.files WHERE file_id IN ({_listed(self._touched)})")
-            self._insert("files", _frame([self._files[i] for i in sorted(self._touched)], [*File._fields]))
+            insert(self._connection, "files", _frame([self._files[i] for i in sorted(self._touched)], [*File._fields]))
         self.problems += len(self._problems)
         self._started |= self._touched
         for file_id in self._touched - self._failed:
@@ -128,25 +113,6 @@ class Loader:
             if file.read_to < file.size or file.error:
                 execute(f"DELETE FROM _facts.problems WHERE {tail}")
 
-    def _retitle(self, notes: pl.DataFrame) -> None:
-        """A summary may be the title of another session than the one whose file holds it."""
-        leaves = notes["leaf_uuid"].drop_nulls().unique()
-        if len(leaves):
-            self._connection.execute(
-                "INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.records "
-                "WHERE uuid IN (SELECT unnest(?))",
-                [leaves.to_list()],
-            )
-
-    def _list_arriving(self, frames: dict[str, pl.DataFrame]) -> None:
-        """Fill the table `arriving` with what records are recognised by. None of their text goes in."""
-        records = frames["records"].select("file_id", "pos", "digest", "uuid", "copied_uuid", "session_id")
-        sessions = records.select(pl.col("session_id").unique())
-        digests = pl.Series(map(text_digest, sessions["session_id"]), dtype=pl.UInt64)
-        leaves = frames["notes"].select("file_id", "pos", "leaf_uuid").drop_nulls()
-        records = records.join(sessions.with_columns(session_digest=digests), on="session_id").drop("session_id")
-        make_temporary(self._connection, "arriving", records.join(leaves, on=["file_id", "pos"], how="left"))
-
     def _drop_paths(self, had_records: set[int]) -> None:
         """A file that holds nothing but forgotten records is remembered without its path."""
         if not self._has_tombstones:
@@ -160,13 +126,6 @@ class Loader:
             elif file_id in had_records or file.path is None:
                 self._files[file_id] = file._replace(path=None, session_id=None, agent_id=None, workflow_run=None)
         self._problems = [problem for problem in self._problems if self._files[problem[0]].path]
-
-    def _insert(self, table: str, frame: pl.DataFrame) -> None:
-        if frame.height:
-            frame = frame.with_columns(pl.col(pl.Null).cast(pl.String))
-            self._connection.register("incoming", frame.__arrow_c_stream__())
-            self._connection.execute(f"INSERT INTO _facts.{table} BY NAME FROM incoming")
-            self._connection.unregister("incoming")
 
 
 def _frame(rows: list[tuple[object, ...]] | list[File], columns: list[str]) -> pl.DataFrame:

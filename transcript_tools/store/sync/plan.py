@@ -11,10 +11,11 @@ from transcript_tools.claude_code.layout import PARSER_VERSION, SIDECAR, list_ro
 from transcript_tools.errors import NotFound
 from transcript_tools.files.opening import can_open, fingerprints, is_url, open_file, plain_name
 from transcript_tools.files.walk import Entry, native, storable, text_digest
-from transcript_tools.store.connection import Connection
-from transcript_tools.store.locations import Root
+from transcript_tools.store.connection import Connection, log_of
+from transcript_tools.store.locations import Root, is_database
 
 _FEW = 1000
+MERGED = "merged "  # With a database's path, the key in `meta` of the stamp that it had when it was last merged.
 
 
 class File(NamedTuple):
@@ -52,15 +53,24 @@ class Job(NamedTuple):
     replaces: int | None = None
 
 
+class Merge(NamedTuple):
+    """A root that is another database, and has changed."""
+
+    root: Root
+    stamp: str
+    is_given: bool  # Otherwise the database only remembers it.
+
+
 class Plan(NamedTuple):
     roots: list[Root]  # Those that are new to the database, or have a new label.
     jobs: list[Job]
     healed: list[int]  # Files that could not be read and are gone.
     dropped: list[int]  # In a cache, the files that are gone or are read again from their start.
+    merges: list[Merge]
 
     @property
     def is_empty(self) -> bool:
-        return not (self.roots or self.jobs or self.healed or self.dropped)
+        return not (self.roots or self.jobs or self.healed or self.dropped or self.merges)
 
 
 def has_held_sessions(connection: Connection) -> bool:
@@ -101,6 +111,10 @@ def make_plan(
     known_roots = {root.path: root for root in remembered_roots(connection)}
     labels = {} if is_cache else known_roots
     roots = sorted(_labelled(r, labels.get(r.path)) for r in _once_each(given)) or [*known_roots.values()]
+    databases = [root for root in roots if is_database(root.path)]
+    roots = [root for root in roots if root not in databases]
+    merges = [Merge(root, _stamp_of(root.path), bool(given)) for root in databases]
+    merges = [due for due in merges if due.root != known_roots.get(due.root.path) or not _is_merged(connection, due)]
     stamps = _read_stamps(connection)
     listed: dict[int, tuple[Entry, str]] = {}
     for root in roots:
@@ -127,7 +141,7 @@ def make_plan(
         changed = [(entry, _nearest_root(entry.path, root, homes)) for entry, root in changed]
         jobs = _jobs(connection, changed, _gone_test(roots, (entry for entry, _ in listed.values())))
     dropped = _outdated(connection, stamps & listed.keys(), jobs) if is_cache else []
-    return Plan([root for root in roots if root != known_roots.get(root.path)], jobs, healed, dropped)
+    return Plan([root for root in roots if root != known_roots.get(root.path)], jobs, healed, dropped, merges)
 
 
 def plan_one_session(connection: Connection, given: list[Root], transcript: str) -> Plan:
@@ -141,7 +155,17 @@ def plan_one_session(connection: Connection, given: list[Root], transcript: str)
     stamps = _read_stamps(connection)
     changed = sorted({(e, root) for e in list_root(path) if e.stamp not in stamps}) if os.path.isfile(path) else []
     jobs = _jobs(connection, changed, lambda path: not os.path.lexists(path)) if changed else []
-    return Plan([roots[root]] if jobs and root not in known_roots else [], jobs, [], [])
+    return Plan([roots[root]] if jobs and root not in known_roots else [], jobs, [], [], [])
+
+
+def _stamp_of(database: str) -> str:
+    states = [os.stat(path) for path in (database, log_of(database)) if os.path.exists(path)]
+    return " ".join(f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {s.st_ino}" for s in states)
+
+
+def _is_merged(connection: Connection, merge: Merge) -> bool:
+    query = "FROM _facts.meta WHERE key = ? AND value = ?"
+    return bool(connection.execute(query, [MERGED + merge.root.path, merge.stamp]).fetchall())
 
 
 def _in_roots(path: str, roots: Container[str]) -> tuple[str, str] | None:
@@ -154,7 +178,7 @@ def _in_roots(path: str, roots: Container[str]) -> tuple[str, str] | None:
 
 
 def _read_stamps(connection: Connection) -> set[int]:
-    query = "SELECT list(stamp) FROM _facts.files WHERE NOT superseded AND parser = ?"
+    query = "SELECT list(stamp) FROM _facts.files WHERE NOT superseded AND parser = ? AND merged_from IS NULL"
     return set(connection.execute(query, [PARSER_VERSION]).fetchall()[0][0] or ())
 
 
@@ -169,10 +193,11 @@ def _sidecars_of_changed(connection: Connection, listed: dict[int, tuple[Entry, 
 
 def _outdated(connection: Connection, unchanged: set[int], jobs: list[Job]) -> list[int]:
     """The files that neither have an `unchanged` stamp nor only grew."""
-    if not jobs and connection.execute("SELECT count(*) FROM _facts.files").fetchall() == [(len(unchanged),)]:
+    own = "FROM _facts.files WHERE merged_from IS NULL"
+    if not jobs and connection.execute(f"SELECT count(*) {own}").fetchall() == [(len(unchanged),)]:
         return []
     grown = {job.file.file_id for job in jobs}
-    files = connection.execute("SELECT file_id, if(superseded, NULL, stamp) FROM _facts.files").fetchall()
+    files = connection.execute(f"SELECT file_id, if(superseded, NULL, stamp) {own}").fetchall()
     return [file_id for file_id, stamp in files if stamp not in unchanged and file_id not in grown]
 
 
@@ -213,11 +238,11 @@ def _jobs(connection: Connection, changed: list[tuple[Entry, str]], is_gone: Cal
     known = {file.path_digest: file for file in _files_named(connection, set(names))}
     paths = [text_digest(entry.path) for entry, _ in changed]
     # A new path with the name of a file that is gone is taken for that file, moved. If that is wrong,
-    # nothing is lost: only facts that both hold are ever merged.
+    # nothing is lost: only facts that both hold are ever merged. In another root, it is that machine's copy.
     gone = defaultdict(list)
     new_names = {name for name, path in zip(names, paths, strict=True) if path not in known}
     for file in known.values():
-        if file.name_digest in new_names and file.path and is_gone(file.path):
+        if file.name_digest in new_names and file.path and not file.merged_from and is_gone(file.path):
             gone[file.name_digest].append(file)
 
     next_id = connection.execute("SELECT coalesce(max(file_id), 0) + 1 FROM _facts.files").fetchall()[0][0]
@@ -227,7 +252,8 @@ def _jobs(connection: Connection, changed: list[tuple[Entry, str]], is_gone: Cal
         if old and (grown := _fingerprint_if_grown(old, entry)) is not None:
             jobs.append(Job(entry, old._replace(root=root, fingerprint=grown)))
             continue
-        old = old or (gone[name].pop() if gone[name] else None)
+        if not old and (moved := [f for f in gone[name] if f.root == root or is_gone(f.root or root)]):
+            gone[name].remove(old := moved[-1])
         lineage = old.lineage if old else next_id
         new = File(next_id, lineage, False, storable(entry.path), path, name, root, PARSER_VERSION)
         jobs.append(Job(entry, new, old.file_id if old else None))

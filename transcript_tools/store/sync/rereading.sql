@@ -56,7 +56,7 @@ WITH
                 false
             ) AS is_trimmed,
             -- A new file with the name of one that is gone may be another one.
-            same_path OR NOT bool_and(is_gone) OVER reading AS same_file
+            (same_path AND is_own) OR NOT bool_and(is_gone) OVER reading AS same_file
         FROM counted JOIN pairs USING (file_id) LEFT JOIN present USING (lineage, digest) LEFT JOIN compactions USING (lineage)
         WINDOW reading AS (PARTITION BY file_id)
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from transcript_tools.errors import SyncFailed
 from transcript_tools.ingest.pieces import BATCH_BYTES, Piece, batches
 from transcript_tools.store.connection import Connection, memory_limit, transaction
+from transcript_tools.store.locations import Root
 from transcript_tools.store.sync.plan import Plan, inside
 
 if TYPE_CHECKING:
@@ -66,7 +67,6 @@ class Synced(NamedTuple):
 
 
 def run_plan(connection: Connection, plan: Plan, read_options: ReadOptions, observer: Observer) -> Synced:
-    _update_roots(connection, plan)
     if not plan.jobs:
         return Synced()
     pieces = [Piece(j.file.file_id, j.entry.path, j.file.read_to, j.entry.size, j.entry.size) for j in plan.jobs]
@@ -93,20 +93,27 @@ def run_plan(connection: Connection, plan: Plan, read_options: ReadOptions, obse
     return Synced(len(plan.jobs), total, loader.problems)
 
 
-def _update_roots(connection: Connection, plan: Plan) -> None:
+def remember_root(connection: Connection, root: Root) -> None:
+    connection.execute("DELETE FROM _facts.roots WHERE path = ?", [root.path])
+    connection.execute("INSERT INTO _facts.roots VALUES (?, ?, ?, NULL)", root)
+    connection.execute(  # It takes its files over from a root around it.
+        "UPDATE _facts.files SET root = $1 "
+        "WHERE starts_with(path, $2) AND length(root) < length($1) AND merged_from IS NULL",
+        [root.path, inside(root.path)],
+    )
+    connection.execute(
+        "INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.files "
+        "WHERE root = ? AND session_id IS NOT NULL",
+        [root.path],
+    )
+
+
+def update_roots(connection: Connection, plan: Plan) -> None:
+    if not plan.roots and not plan.healed:
+        return
     with transaction(connection):
         for root in plan.roots:
-            connection.execute("DELETE FROM _facts.roots WHERE path = ?", [root.path])
-            connection.execute("INSERT INTO _facts.roots VALUES (?, ?, ?, NULL)", root)
-            connection.execute(  # It takes its files over from a root around it.
-                "UPDATE _facts.files SET root = $1 WHERE starts_with(path, $2) AND length(root) < length($1)",
-                [root.path, inside(root.path)],
-            )
-            connection.execute(
-                "INSERT INTO _facts.pending SELECT DISTINCT session_id FROM _facts.files "
-                "WHERE root = ? AND session_id IS NOT NULL",
-                [root.path],
-            )
+            remember_root(connection, root)
         if plan.healed:
             healed = "file_id IN (SELECT unnest(?))"
             connection.execute(f"DELETE FROM _facts.problems WHERE kind = 'unreadable' AND {healed}", [plan.healed])

@@ -54,7 +54,7 @@ WITH
             PARTITION BY digest, occurrence
             ORDER BY
                 printed, copied_from IS NOT NULL, pointers, agent_files DESC NULLS LAST, coalesce(first_own_ts < last_ts, false) DESC,
-                first_own_ts NULLS FIRST, r.session_id, thread, superseded, path, file_id DESC, pos
+                first_own_ts NULLS FIRST, r.session_id, thread, superseded, abs(parser) DESC, path, file_id DESC, pos
         )
     )
 SELECT * EXCLUDE (place) FROM ranked WHERE place > 1
@@ -89,7 +89,8 @@ WITH
     ),
     clocks AS (
         SELECT file_id, pos, max(ts) OVER (PARTITION BY thread, file_id ORDER BY pos) AS clock, superseded, path
-        FROM kept JOIN _facts.files USING (file_id) WHERE thread IN (FROM spread)
+        FROM stored JOIN threads USING (session_id, agent_id) JOIN (SELECT file_id, superseded, path FROM _facts.files) USING (file_id)
+        WHERE thread IN (FROM spread)
     ),
     merged AS (
         SELECT file_id, pos, row_number() OVER (ORDER BY clock NULLS FIRST, superseded DESC, path, file_id, pos) AS place
