@@ -20,7 +20,7 @@ from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import stops_all_work
 from transcript_tools.store.query import Row, Rows, names_of, query, typed_rows
 from transcript_tools.store.snapshot import refuse_snapshot
-from transcript_tools.words import plural
+from transcript_tools.words import hinted, join, plural
 
 # Each column with its DuckDB type.
 FINDING_COLUMNS = {
@@ -123,7 +123,7 @@ def _run(rule: Rule, history: History, settings: Settings, include_text: bool) -
         why = _why_failed(rule, error, include_text)
         return _Outcome(_by_id(rule, findings), None, why, failed=True)
     done = ", ".join(plural(number, noun) for noun, number in checked.items() if number)
-    left = "; ".join(f"{plural(number, noun)} {why}" for (noun, why), number in sorted(unchecked.items()) if number)
+    left = join("; ", (f"{plural(number, noun)} " + why for (noun, why), number in sorted(unchecked.items()) if number))
     return _Outcome(_by_id(rule, findings), done or None, left or None)
 
 
@@ -171,7 +171,7 @@ def _refuse_unknown(connection: Connection, filters: Mapping[str, object], defin
 
 
 def _row(rule: Rule, finding: Finding, settings: Settings, include_text: bool) -> Row:
-    evidence = f"{finding.ts:%Y-%m-%d %H:%M:%S} {finding.evidence}" if finding.ts else finding.evidence
+    evidence = finding.evidence
     if finding.doubt:
         evidence += f" ({finding.doubt})"
     if finding.quote and include_text:
@@ -186,7 +186,7 @@ def _row(rule: Rule, finding: Finding, settings: Settings, include_text: bool) -
         "ts": finding.ts,
         "tool_use_id": finding.tool_use_id,
         "waste_usd": finding.waste_usd and round(finding.waste_usd, 6),
-        "evidence": evidence,
+        "evidence": hinted("", f"{finding.ts:%Y-%m-%d %H:%M:%S} " if finding.ts else "", evidence),
         "prompt": finding.prompt if include_text else None,
     }
 

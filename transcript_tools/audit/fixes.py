@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from transcript_tools.audit.finding import Finding, ToolsChange, TurnsChange
 from transcript_tools.claude_code.definitions.definition import type_key
 from transcript_tools.claude_code.definitions.tool_lists import mended, parse_entry
+from transcript_tools.words import pasted
 
 
 def merged_fixes(findings: Sequence[Finding], tools_seen: Collection[str]) -> list[str]:
@@ -25,13 +26,13 @@ def merged_fixes(findings: Sequence[Finding], tools_seen: Collection[str]) -> li
         if line := _tools_line(list(changes.values()), removed, tools_seen):
             for index, change in changes.items():
                 if change.remove or removed.isdisjoint(change.add):
-                    fixes[index] = f"{change.advice}: `tools: {line}`"
+                    fixes[index] = pasted(change.advice, f"tools: {line}")
     for limits in turns.values():
         # Where one run needed more turns and another fewer, no limit is right.
         if len({limit.raises for limit in limits.values()}) == 1:
             most = max(limit.turns for limit in limits.values())
             for index, limit in limits.items():
-                fixes[index] = f"{limit.advice}: `maxTurns: {most}`"
+                fixes[index] = pasted(limit.advice, f"maxTurns: {most}")
     return fixes
 
 

@@ -24,6 +24,9 @@ from transcript_tools.store.connection import Connection
 from transcript_tools.store.definitions.versions import CAN_BE_DEFINED, HOMES, Home
 from transcript_tools.store.query import fetch, query, select
 from transcript_tools.store.user_sql import user_query
+from transcript_tools.words import hinted
+
+NO_DEFINITION = hinted("no definition", " (see --agents)")
 
 _NEVER_RAN = re.compile(r"(?:Error: )?(?:No such tool available|InputValidationError)")
 _FATES = {
@@ -258,7 +261,7 @@ class History:
         """For a rule about grants: the runs that it concerns, and those of which that cannot be told."""
         for run in self.runs.values():
             if (grant := run.grant) is None:
-                yield Unchecked("run", "with no recorded grant and no definition (see --agents)")
+                yield Unchecked("run", "with no recorded grant and " + NO_DEFINITION)
             elif concerned(grant):
                 yield Checked("run") if run.has_transcript else Unchecked("run", "with no transcript")
 

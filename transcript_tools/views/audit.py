@@ -31,7 +31,7 @@ from transcript_tools.views.blocks import (
 )
 from transcript_tools.views.table import report_screen, shortened
 from transcript_tools.views.text import one_line, short
-from transcript_tools.words import hinted, money, plural
+from transcript_tools.words import hinted, line_of, money, plural, words_of
 
 _STYLES = {"error": "red", "warning": "yellow", "info": "cyan"}
 _EXAMPLES = 3
@@ -156,26 +156,25 @@ def _summary(result: Result, rule: str) -> str:
 
 def _item(row: Row) -> Item:
     """Where a report leaves out the command, the `tool` and `file` of a finding say what it is about."""
-    fix, mark, line = row["fix"].partition(": `")
-    is_pasted = mark and line.endswith("`")
+    line = line_of(row["fix"])
     names_tool = row.get("tool") and (row["file"] or row["tool"] not in row["evidence"])
     return Item(
         one_line(row["tool"]) if names_tool else "",
         Cell(one_line(row["file"]), "code") if names_tool and row["file"] else None,
-        _timed(row),
-        fix=fix if is_pasted else row["fix"],
-        line=line[:-1] if is_pasted else "",
+        _with_source(row),
+        fix=words_of(row["fix"]) if line else row["fix"],
+        line=line,
         amount=Amount("about", money(row["waste_usd"])) if row["waste_usd"] else None,
         remark=f"After the prompt: {one_line(row['prompt'])}" if row["prompt"] else "",
         place=Place.of(row),
     )
 
 
-def _timed(row: Row) -> str:
-    time = f"{row['ts']:%Y-%m-%d %H:%M:%S} " if row["ts"] else ""
-    evidence, source = row["evidence"].removeprefix(time), row["source"] or "local"
+def _with_source(row: Row) -> str:
+    """A source that was given a label is named, unless it is what the finding is about."""
+    source, evidence = row["source"] or "local", row["evidence"]
     is_named = source != "local" and not re.search(r"[/\\]", source) and row["rule"] != "quiet-source"
-    return hinted("", time, f"{source}: {evidence}" if is_named else evidence)
+    return hinted("", evidence.removesuffix(words_of(evidence)), f"{source}: " * is_named + words_of(evidence))
 
 
 def _by_rule(findings: list[Row]) -> list[tuple[str, list[Row]]]:

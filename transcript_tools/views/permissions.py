@@ -80,6 +80,6 @@ def _changes(result: Result, most: int | None = None) -> Blocks:
 
 def _setting(rules: list[str]) -> str:
     if not rules:
-        return '{"permissions": {"defaultMode": "acceptEdits"}}'
+        return '{"permissions": {\n  "defaultMode": "acceptEdits"\n}}'
     lines = (f"  {safe_json(json.dumps(rule, ensure_ascii=False))}" for rule in rules)
     return '{"permissions": {"allow": [\n' + ",\n".join(lines) + "\n]}}"

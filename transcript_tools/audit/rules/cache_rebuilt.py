@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from transcript_tools.audit.finding import Finding, Result
 from transcript_tools.claude_code.tools import ASKERS, SPAWNERS, canonical_tool
+from transcript_tools.words import pasted
 
 if TYPE_CHECKING:  # `tt advise` uses this rule, and need not load the shell parser for it.
     from transcript_tools.audit.history import History
@@ -149,7 +150,9 @@ def _expiry(row: Row) -> Cause:
     else:
         kind, words = "after a pause of under an hour" if within_the_hour else BREAK, f"after a pause of {minutes}"
         advice = "Use /compact before a break, or /clear after it."
+    lasts = f"The cache lasts {row['lifetime']} minutes."
     if within_the_hour:
         setting = "promptCacheTtl" if row["agent_id"] == "main" else "subagentPromptCacheTtl"
-        advice = f'If this is common, keep it for an hour, at dearer writes, in settings.json: `"{setting}": "1h"`'
-    return Cause(kind, words, f"The cache lasts {row['lifetime']} minutes. {advice}")
+        advice = "If this is common, keep it for an hour, at dearer writes, in settings.json"
+        return Cause(kind, words, pasted(f"{lasts} {advice}", f'"{setting}": "1h"'))
+    return Cause(kind, words, f"{lasts} {advice}")

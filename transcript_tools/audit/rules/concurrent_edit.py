@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from transcript_tools.audit.finding import Finding, Result
 from transcript_tools.audit.history import History
+from transcript_tools.words import pasted
 
 # Each edit is paired with the one before it of that file, by another agent. A main thread lasts for the whole
 # session, but an agent that it waits for is not alive while it edits. One that is resumed is idle between
@@ -41,7 +42,7 @@ QUALIFY row_number() OVER (
     ORDER BY o.ts, tool_use_id
 ) = 1
 """
-_FIX = "Give each agent files of its own, or a checkout of its own: `isolation: worktree`"
+_FIX = pasted("Give each agent files of its own, or a checkout of its own", "isolation: worktree")
 
 
 def check(history: History, *, minutes: float = 10) -> Iterator[Result]:

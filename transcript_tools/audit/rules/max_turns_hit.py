@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from transcript_tools.audit.finding import Checked, Finding, Result, TurnsChange, Unchecked
-from transcript_tools.audit.history import History
+from transcript_tools.audit.history import NO_DEFINITION, History
 from transcript_tools.claude_code.tools import HAND_BACKS
 
 # Turns that call tools count. A run that was cut off ends on one, with no closing text.
@@ -33,7 +33,7 @@ def check(history: History) -> Iterator[Result]:
             if run is None or run.limits:  # A client that records grants also records the limit.
                 continue
             if run.definition is None:
-                yield Unchecked("run", "that ended on a tool call, with no definition (see --agents)")
+                yield Unchecked("run", "that ended on a tool call, with " + NO_DEFINITION)
                 continue
             limit = run.definition.max_turns
             if limit is None or row["calling_turns"] < limit:

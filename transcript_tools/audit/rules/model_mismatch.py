@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from transcript_tools.audit.finding import Checked, Finding, Result, Unchecked
-from transcript_tools.audit.history import History
+from transcript_tools.audit.history import NO_DEFINITION, History
+from transcript_tools.words import pasted
 
 _FAMILY = re.compile(r"haiku|sonnet|opus|fable")
 # A skill can set a model of its own.
@@ -26,7 +27,7 @@ def check(history: History) -> Iterator[Result]:
         wanted = declared or requested
         if wanted in (None, "inherit"):
             if run.definition is None:
-                yield Unchecked("run", "with no definition (see --agents)")
+                yield Unchecked("run", "with " + NO_DEFINITION)
             continue
         if used != wanted and not (_FAMILY.search(used or "") and _FAMILY.search(wanted)):
             yield Unchecked("run", "on a model that is not recorded or not Claude")
@@ -38,7 +39,7 @@ def check(history: History) -> Iterator[Result]:
         fix = "Check CLAUDE_CODE_SUBAGENT_MODEL and `availableModels`, which can override the choice."
         if declared and requested and _fits(used, requested):
             evidence += f"; the call asked for {requested}"
-            fix = f"A call's model wins. Add to CLAUDE.md: `Never pass a model to {run.subject.agent_type}.`"
+            fix = pasted("A call's model wins. Add to CLAUDE.md", f"Never pass a model to {run.subject.agent_type}.")
         doubt = run.doubt if declared else None
         key = row["session_id"], row["agent_id"]
         yield Finding("error", run.subject, evidence, fix, row["ts"], row["spawn_tool_use_id"], doubt=doubt, key=key)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from transcript_tools.audit.finding import Checked, Finding, Result, Subject, Unchecked
 from transcript_tools.audit.history import History
 from transcript_tools.store.query import Row
-from transcript_tools.words import money
+from transcript_tools.words import money, pasted
 
 _SUMS = """
 SELECT
@@ -54,5 +54,5 @@ def _judged(scope: str, row: Row, budget: float) -> Iterator[Result]:
         evidence = f"the {scope}{f' of {owner}' if owner else ''} had cost {cost}, against a budget of {money(budget)}"
         command = _SCOPES[scope][1].format(shlex.quote(str(row["key"])))
         command += f" --source {shlex.quote(owner)}" if owner and scope != "session" else ""
-        fix, key = f"See where the money went: `{command}`", (scope, row["key"], owner)
+        fix, key = pasted("See where the money went", command), (scope, row["key"], owner)
         yield Finding("error", subject, evidence, fix, row["ts"], source=row["only_source"], key=key)

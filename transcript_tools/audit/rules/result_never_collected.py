@@ -6,6 +6,7 @@ from typing import Any
 from transcript_tools.audit.finding import Finding, Result, Unchecked
 from transcript_tools.audit.history import History
 from transcript_tools.claude_code.tools import names_of
+from transcript_tools.words import hinted
 
 # `reported` covers results, notifications and TaskOutput. A result can also arrive by a message from the agent, or
 # by a look at its output file. A TaskOutput call without a target was stored before the task's id was.
@@ -53,7 +54,7 @@ def check(history: History, *, minutes: float = 30) -> Iterator[Result]:
         else:
             evidence = "was launched, and no result was ever delivered"
         cost = f"; it cost ${row['own_cost_usd']:,.2f}" if (row["own_cost_usd"] or 0) >= 0.01 else ""
-        fix = f"{_FIX} `tt show` has what this one did." if row["has_transcript"] else _FIX
+        fix = hinted(_FIX, " `tt show` has what this one did.") if row["has_transcript"] else _FIX
         key = row["session_id"], row["agent_id"]
         yield Finding("warning", row["subject"], evidence + cost, fix, row["ts"], row["spawn_tool_use_id"], key=key)
     yield runs._replace(number=checked)

@@ -12,6 +12,7 @@ from transcript_tools.audit.surprise import is_own_work, own_work_word, pushes_t
 from transcript_tools.claude_code.tools import BASH_SHELLS
 from transcript_tools.shell.risks import KINDS, SIGNS, Risk, ask_pattern, find_risks
 from transcript_tools.store.query import Row
+from transcript_tools.words import pasted
 
 _COUNTS = """
 SELECT
@@ -154,7 +155,7 @@ def _ask_first(risk: Risk, text: str) -> str:
     if not (pattern := ask_pattern(risk, text)):
         return "No permission rule matches this spelling. A PreToolUse hook can stop it."
     advice = "To be asked first, even in bypass mode, add to `permissions.ask` in settings.json"
-    return f"{advice}: `{json.dumps(f'Bash({pattern})', ensure_ascii=False)}`"
+    return pasted(advice, json.dumps(f"Bash({pattern})", ensure_ascii=False))
 
 
 def _quote(risk: Risk) -> str:
