@@ -320,3 +320,34 @@ def test_a_week_in_which_the_clocks_change_is_seven_days(history):
 def test_what_cannot_be_compared_is_refused(sample, given, message):
     with pytest.raises(tt.TranscriptToolsError, match=message):
         compared(None, database=sample, **given)
+
+
+def test_two_sources_are_compared_run_by_run_in_the_order_given(history):
+    for source, entrypoint, version, cents in (("old", "sdk-cli", "2.1.9", 100), ("new", "sdk-py", "2.1.10", 20)):
+        for n in range(5):
+            main = history.session(f"{source}{n}", folder=source, version=version)
+            main.envelope["entrypoint"] = entrypoint
+            main.prompt()
+            main.delegate("a1", "scout").say(**costing(cents + n))
+            main.records[-1]["message"]["usage"] = {"input_tokens": 0, "output_tokens": 0}
+            main.say(**costing(10))
+    t = tt.load([f"{name}={history.write() / 'projects' / name}" for name in ("old", "new")], ":memory:")
+    columns = "metric", "before_label", "before", "after", "verdict"
+    whole = t.compare(source=["old", "new"])
+    assert whole[columns].row(0) == ("cost_usd", "old", 1.12, 0.32, "lower")
+    assert whole["metric"].to_list()[1:] == ["turns", "agents", "errors", "duration_ms", "completed_rate"]
+    assert t.compare(source=["new", "old"], agent_type="scout")[columns].row(0) == (
+        "cost_usd",
+        "new",
+        0.22,
+        1.02,
+        "higher",
+    )
+    assert t.turns(["version", "entrypoint", "depth"])[
+        "version", "entrypoint", "depth", "prompts", "cost_usd"
+    ].rows() == [
+        ("2.1.9", "sdk-cli", 1, 0, 5.1),
+        ("2.1.10", "sdk-py", 1, 0, 1.1),
+        ("2.1.10", "sdk-py", 0, 5, 0.5),
+        ("2.1.9", "sdk-cli", 0, 5, 0.5),
+    ]

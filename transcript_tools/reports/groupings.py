@@ -19,6 +19,9 @@ GROUPINGS: dict[str, dict[str, str]] = {
         "saved_at": "(SELECT min(valid_from) FROM definitions WHERE digest = definition_digest)",
     },
     "model": {"model": "model_name"},
+    "version": {"version": "claude_version"},
+    "entrypoint": {"entrypoint": "entrypoint"},
+    "depth": {"depth": "depth"},
     "branch": {"branch": "branch"},
     "prompt": {
         "session_id": "session_id",

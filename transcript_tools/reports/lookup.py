@@ -10,8 +10,9 @@ from transcript_tools.reports.resolving import session_id, some_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Values, execute, query
+from transcript_tools.words import hinted
 
-NO_SESSION = "No session matches the filters. `tt sessions` lists what there is."
+NO_SESSION = hinted("No session matches the filters.", " `tt sessions` lists what there is.")
 # The whole id is the best match, then a name, and then the start of an id as a tree shows it.
 _MATCHES = """
 SELECT session_id, agent_id, if(agent_id = $given, 1, if(agent_name = $given, 2, 3)) AS fit FROM selected_agents

@@ -14,6 +14,7 @@ from transcript_tools.errors import InvalidOption, NotFound
 from transcript_tools.reports.filters import Filters, Moment
 from transcript_tools.store.connection import Connection, knows_zone
 from transcript_tools.store.query import Values
+from transcript_tools.words import hinted
 
 _AGO = re.compile(r"(\d{1,4})([hdw])")
 _DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
@@ -141,7 +142,7 @@ def _projects(connection: Connection, given: str, only_one: bool) -> list[str]:
 
 def _one(what: str, given: str, matches: list[str]) -> str:
     if not matches:
-        raise NotFound(f"No {what} matches {given!r}. `tt sessions` lists what there is.")
+        raise NotFound(hinted(f"No {what} matches {given!r}.", " `tt sessions` lists what there is."))
     if len(matches) > 1:
         raise NotFound(f"{given!r} fits {len(matches)} {what}s ({some_of(matches)}). Give more of it.")
     return matches[0]

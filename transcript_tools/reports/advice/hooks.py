@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import Advice, Row, Study, quoted
+from transcript_tools.reports.advice.study import Advice, Study, quoted
+from transcript_tools.store.query import Row
 from transcript_tools.words import duration, plural
 
 _SLOW_MS = 1_000

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import IN_MEMORY, Advice, Row, Study, some
+from transcript_tools.reports.advice.study import IN_MEMORY, Advice, Study, some
 from transcript_tools.reports.spend.repricing import priced_model
+from transcript_tools.store.query import Row
 from transcript_tools.words import money, plural
 
 # At least twice today's Opus. Opus against Sonnet is a choice that every user has made, so it is no news.

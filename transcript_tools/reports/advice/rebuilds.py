@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from transcript_tools.audit.rules import cache_rebuilt as rule
 from transcript_tools.reports.advice.replay import observed_compaction
-from transcript_tools.reports.advice.study import IN_MEMORY, OVER_READING, Advice, Row, Study, tokens
-from transcript_tools.store.query import Rows, query, typed_rows
-from transcript_tools.words import money, plural
+from transcript_tools.reports.advice.study import IN_MEMORY, OVER_READING, Advice, Study, tokens
+from transcript_tools.store.query import Row, Rows, query, typed_rows
+from transcript_tools.words import hinted, money, plural
 
 # The most that rebuilds can have wasted.
 _WASTE = f"sum({OVER_READING}) FILTER (cache_write_tokens >= {rule.LEAST_TOKENS} AND earlier_seq IS NOT NULL)"
@@ -93,8 +93,8 @@ def _breaks(study: Study, turn_ids: list[str]) -> Iterator[Advice]:
 
 
 def _evidence(study: Study, row: Row) -> str:
-    return (
+    return hinted(
         f"{plural(row['rebuilds'], 'turn')} wrote about {tokens(row['rebuilt_tokens'] / row['rebuilds'])} tokens each "
-        f"to the cache again {row['cause']}, for {money(row['waste_usd'])} more than reading them. "
-        f"`{study.command('audit')} --rule cache-rebuilt` shows where."
+        f"to the cache again {row['cause']}, for {money(row['waste_usd'])} more than reading them.",
+        f" `{study.command('audit')} --rule cache-rebuilt` shows where.",
     )

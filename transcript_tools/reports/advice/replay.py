@@ -5,8 +5,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from transcript_tools.reports.advice.study import IN_SETTINGS, OVER_READING, Advice, Row, Study, some, tokens
-from transcript_tools.words import money, plural
+from transcript_tools.reports.advice.study import IN_SETTINGS, OVER_READING, Advice, Study, some, tokens
+from transcript_tools.store.query import Row
+from transcript_tools.words import hinted, money, plural
 
 # `autoCompactWindow` takes 100,000 to 1,000,000, and Claude Code compacts about 33,000 tokens short of it.
 # https://code.claude.com/docs/en/model-config#set-the-auto-compact-window
@@ -151,6 +152,6 @@ def _advice(
     if where.startswith(IN_SETTINGS) and any(
         study.values.get(name) for name in ("session", "sessions", "project", "agent_type", "model")
     ):
-        assumption += " The setting holds for all your work, so check it with `tt advise --since 30d`."
+        assumption += hinted(" The setting holds for all your work", ", so check it with `tt advise --since 30d`", ".")
     amounts = row["saving_usd"], row["recorded_usd"]
     return Advice(name, summary, evidence, assumption, where, line, row["example"], *amounts, replayed=True)

@@ -6,7 +6,8 @@ Files and web pages have no such setting, and Claude mostly needed them; `tt con
 from collections import defaultdict
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Row, Study, quoted, some, tokens
+from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Study, quoted, some, tokens
+from transcript_tools.store.query import Row
 from transcript_tools.words import money, plural
 
 _KEPT_CHARS = 9_000

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Row, Study, some, tokens
+from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Study, some, tokens
+from transcript_tools.store.query import Row
 from transcript_tools.words import money, plural
 
 # Claude Code 2.1.217 brings about 40,000 tokens of its own, which nobody can trim.

@@ -2,14 +2,12 @@
 
 import shlex
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from transcript_tools.claude_code.definitions.definition import BUILT_IN, type_key
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Rows, Values, execute, query
-
-Row = dict[str, Any]
+from transcript_tools.store.query import Row, Rows, Values, execute, query
 
 IN_SETTINGS = "In ~/.claude/settings.json"
 IN_MEMORY = "In ~/.claude/CLAUDE.md, or for one project only in its own CLAUDE.md"

@@ -2,7 +2,7 @@
 
 from transcript_tools.reports.declaration import HISTORY, Chart, Parameter, Report
 from transcript_tools.reports.groupings import PERIODS
-from transcript_tools.reports.spend import AS_MODEL, unless_repriced
+from transcript_tools.reports.spend import AS_MODEL, SETUPS, unless_repriced
 
 REPORTS = [
     Report(
@@ -13,7 +13,7 @@ REPORTS = [
         section=HISTORY,
         example="tt agents --since 30d",
         parameters=(AS_MODEL,),
-        groupings=("agent_type", "definition", "model", "project", "source", "session", *PERIODS),
+        groupings=("agent_type", "definition", "model", "project", "source", "session", *PERIODS, *SETUPS),
         omit=unless_repriced,
         columns={"failing_agents": None},
         totals=True,

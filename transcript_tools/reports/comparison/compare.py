@@ -4,6 +4,7 @@ from transcript_tools.errors import InvalidOption
 from transcript_tools.reports.comparison.periods import choose_periods, compare_periods
 from transcript_tools.reports.comparison.runs import compare_runs
 from transcript_tools.reports.comparison.sides import Comparison
+from transcript_tools.reports.comparison.sources import compare_sources
 from transcript_tools.reports.comparison.verdict import COLUMNS
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.groupings import parse_by
@@ -25,8 +26,9 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     if at and not (values.get("since", at) <= at <= values.get("until", at)):
         raise InvalidOption("--at must lie between --since and --until.")
     by = parse_by(request.by, report.groupings)
-    if len(names_of(values, "agent_type") or ()) == 1 and not by:
-        comparison = compare_runs(connection, values, at)
+    of_sources = len(names_of(values, "source") or ()) == 2 and not (at or by)
+    if of_sources or (len(names_of(values, "agent_type") or ()) == 1 and not by):
+        comparison = compare_sources(connection, values) if of_sources else compare_runs(connection, values, at)
         return _explained(result_of(connection, report, values, request, _table(comparison)), comparison)
 
     periods = choose_periods(connection, values, at)

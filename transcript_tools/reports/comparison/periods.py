@@ -13,7 +13,7 @@ from transcript_tools.reports.result import caveats_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Values, query
-from transcript_tools.words import plural
+from transcript_tools.words import hinted, plural
 
 _METRICS = ("cost_usd", "subagent_cost_usd", "prompts", "turns", "agents", "errors", "active_ms")
 _DEFAULT_LENGTH = timedelta(days=7)
@@ -70,7 +70,7 @@ def choose_periods(connection: Connection, values: Values, at: datetime | None) 
     start, days = cut - (end - cut), max(round((end - cut) / _DAY), 1)
     missing = min(max(int(((first or cut) - start) / (cut - start) * days), 0), days)
     if missing == days:
-        notes.append("The history has nothing from before this period. Give --since a later date.")
+        notes.append(hinted("The history has nothing from before this period.", " Give --since a later date."))
     elif missing:
         notes.append(
             f"The history begins on {first:%Y-%m-%d}, and has {days - missing} of the {plural(days, 'day')} before. "

@@ -14,7 +14,7 @@ from transcript_tools.reports.result import caveats_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Values, names_of, query
-from transcript_tools.words import plural
+from transcript_tools.words import hinted, plural
 
 _METRICS = (
     "cost_usd", "subtree_cost_usd", "turns", "duration_ms", "errors", "completed_rate", "failed_rate", "max_turns_rate",
@@ -26,24 +26,33 @@ _TURNS = {"cost_usd": (UNFINALISED, "turns"), "subtree_cost_usd": ("subtree_unfi
 
 def compare_runs(connection: Connection, values: Values, at: datetime | None) -> Comparison:
     """Before and after `at`; else the last two versions of the definition; else this period and the one before."""
-    runs = _runs(connection, values)
+    runs = selected_runs(connection, values)
     if at:
         split = _split_at(runs, at, f"started before {moment_text(at)}", f"from {moment_text(at)} on", [])
     elif runs and (by_version := split_by_version(connection, runs)):
         split = by_version
     else:
         periods = choose_periods(connection, values, None)
-        notes = ["No version of its definition is known, so two periods are compared; --since and --at choose others."]
-        runs = _runs(connection, periods.selecting(values))
+        notes = [
+            hinted(
+                "No version of its definition is known, so two periods are compared",
+                "; --since and --at choose others",
+                ".",
+            )
+        ]
+        runs = selected_runs(connection, periods.selecting(values))
         split = _split_at(runs, periods.cut, periods.before.label, periods.after.label, notes)
+    return compare_split(split)
 
+
+def compare_split(split: Split) -> Comparison:
     before, after = ([run for run in side if not run["is_open"]] for side in (split.before_runs, split.after_runs))
     rows, notes = judge_runs(before, after), list(split.notes)
     if count := len(split.before_runs + split.after_runs) - len(before + after):
         notes.append(f"Left out: {plural(count, 'run')} with no recorded end.")
     if any(row["verdict"] != "unclear" for row in rows) and _sessions(before) + _sessions(after) < FEWEST_GROUPS:
         notes.append("These runs come from so few sessions that the difference may lie in their tasks alone.")
-    sides = _described(split.before, before), _described(split.after, after)
+    sides = described(split.before, before), described(split.after, after)
     return Comparison("run", *sides, rows, notes + _lacking(before + after))
 
 
@@ -57,12 +66,12 @@ def judge_runs(before: list[Run], after: list[Run]) -> list[dict[str, object]]:
     return [judged(metric, _sample(metric, before), _sample(metric, after)) for metric in metrics]
 
 
-def _runs(connection: Connection, values: Values) -> list[Run]:
+def selected_runs(connection: Connection, values: Values) -> list[Run]:
     runs = query(connection, sql_file("comparison/runs"), values).dicts()
     anywhere = "FROM agents WHERE lower(agent_type) = lower(?) LIMIT 1"
-    (name,) = names_of(values, "agent_type") or ()
-    if not runs and not connection.execute(anywhere, [name]).fetchall():
-        raise NotFound(f"No agent of the type {name!r} has run. `tt agents` lists what there is.")
+    for name in names_of(values, "agent_type") or ():
+        if not runs and not connection.execute(anywhere, [name]).fetchall():
+            raise NotFound(hinted(f"No agent of the type {name!r} has run.", " `tt agents` lists what there is."))
     return runs
 
 
@@ -87,7 +96,7 @@ def _sessions(runs: list[Run]) -> int:
     return len({run["session_id"] for run in runs})
 
 
-def _described(side: Side, runs: list[Run]) -> Side:
+def described(side: Side, runs: list[Run]) -> Side:
     models = Counter(run["main_model"] for run in runs if run["main_model"]).most_common(1)
     side = side._replace(runs=len(runs), sessions=_sessions(runs), model=models[0][0] if models else None)
     return side._replace(since=runs[0]["started_at"], until=runs[-1]["started_at"]) if runs else side
@@ -98,5 +107,5 @@ def _lacking(runs: list[Run]) -> list[str]:
     if count := total(runs, "unmeasured"):
         notes.append(f"{count:,} of {plural(len(runs), 'run')} left no usage, and count only for time and outcome.")
     if count := sum(run[UNPRICED] > 0 for run in runs):
-        notes.append(f"Cost leaves out {plural(count, 'run')} with no known price; see `tt doctor`.")
+        notes.append(hinted(f"Cost leaves out {plural(count, 'run')} with no known price", "; see `tt doctor`", "."))
     return notes + caveats_of({UNFINALISED: total(runs, UNFINALISED)}, None)

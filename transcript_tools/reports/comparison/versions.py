@@ -9,7 +9,7 @@ from transcript_tools.claude_code.definitions.definition import Definition
 from transcript_tools.reports.comparison.sides import Side, moment_text
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.definitions.versions import HOMES, CapturedDefinitions, Home
-from transcript_tools.words import plural
+from transcript_tools.words import hinted, plural
 
 Run = dict[str, Any]
 
@@ -65,13 +65,15 @@ def split_by_version(connection: Connection, runs: list[Run]) -> Split | None:
     unknown = sum(not run["definition_digest"] and run["started_at"] >= first for run in alike)
     if unknown:
         notes.append(
-            f"Left out: {plural(unknown, 'run')} whose version is not certain. "
-            f"To split all runs by time, add --at {saved:%Y-%m-%dT%H:%M}."
+            f"Left out: {plural(unknown, 'run')} whose version is not certain."
+            + hinted("", f" To split all runs by time, add --at {saved:%Y-%m-%dT%H:%M}.")
         )
     if elsewhere := len(runs) - len(alike):
-        notes.append(f"Left out: {plural(elsewhere, 'run')} in projects with another definition; see --project.")
+        notes.append(
+            hinted(f"Left out: {plural(elsewhere, 'run')} in projects with another definition", "; see --project", ".")
+        )
     if not after_runs:
-        notes.append("No run of the newest version is known. To compare around another day, add --at DATE.")
+        notes.append(hinted("No run of the newest version is known.", " To compare around another day, add --at DATE."))
     return Split(before, after, before_runs, after_runs, notes)
 
 

@@ -5,6 +5,7 @@ from transcript_tools.reports.declaration import HISTORY, Chart, Parameter, Repo
 from transcript_tools.reports.groupings import PERIODS
 
 STACKS = ("model", "project", "agent_type", "source", "branch", "skill")  # What a chart can stack cost by.
+SETUPS = ("version", "entrypoint", "depth")
 _PURPOSES = ("prompt", "skill", "pr")
 _OF_THE_OPEN_BLOCK = ("block_end", "is_open", "tokens_per_minute", "hourly_cost_usd", "projected_cost_usd")
 AS_MODEL = Parameter("as_model", "Also price the same tokens on this model, or the newest of this family.", "NAME")
@@ -29,7 +30,18 @@ REPORTS = [
         section=HISTORY,
         example="tt usage --by week,model --since 30d",
         parameters=(AS_MODEL,),
-        groupings=(*PERIODS, "block", "model", "project", "branch", "agent_type", "session", "source", *_PURPOSES),
+        groupings=(
+            *PERIODS,
+            "block",
+            "model",
+            "project",
+            "branch",
+            "agent_type",
+            "session",
+            "source",
+            *_PURPOSES,
+            *SETUPS,
+        ),
         omit=lambda asked: unless_repriced(asked) + (() if "block" in asked else _OF_THE_OPEN_BLOCK),
         columns={
             **dict.fromkeys(("subagent_tokens", "subagent_cost_usd", *_OF_THE_OPEN_BLOCK)),
@@ -50,7 +62,18 @@ REPORTS = [
         section=HISTORY,
         example="tt turns --by agent-type,model",
         parameters=(AS_MODEL,),
-        groupings=("session", "project", "source", "agent_type", "agent", "model", "branch", *PERIODS, *_PURPOSES),
+        groupings=(
+            "session",
+            "project",
+            "source",
+            "agent_type",
+            "agent",
+            "model",
+            "branch",
+            *PERIODS,
+            *_PURPOSES,
+            *SETUPS,
+        ),
         omit=unless_repriced,
         totals=True,
         chart=lambda by: Chart("distribution:distribution", (("agent_turns",),)),

@@ -47,6 +47,7 @@ sums AS (
         count_unpriced(turn_id, cost_usd) AS unpriced_turns,
         count_unfinalised(turn_id, usage_final) AS unfinalised_turns,
         count(*) FILTER (unmeasured) AS unmeasured_agents,
+        count_unprinted(agent_id) AS unprinted_sums,
         to_timestamp(epoch(min(block)) + 5 * 3600) AS block_end,
         min(ts) AS first_at,
         max(ts) AS last_at

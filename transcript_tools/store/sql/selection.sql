@@ -29,19 +29,21 @@ WHERE passes(session_id, selection().session) AND among(session_id, selection().
     AND among(source, selection().source) AND among(project, selection().project);
 
 CREATE OR REPLACE VIEW _derived.selected_threads AS
-SELECT agents.*, project, source, title, title_source
+SELECT agents.*, project, source, entrypoint, title, title_source
 FROM agents JOIN _derived.selected_homes USING (session_id)
 WHERE passes(agent_id, selection().agent) AND among(lower(agent_type), selection().agent_type);
 
 -- `agents` with these further columns. Key: session_id, agent_id.
 CREATE OR REPLACE VIEW selected_agents AS SELECT
-    * EXCLUDE (project, source, title, title_source),
+    * EXCLUDE (project, source, entrypoint, title, title_source),
     project,                  -- Its session's project.
     source,                   -- Its session's source.
     title,                    -- Its session's title.
     title_source,             -- Where that title comes from.
     main_model AS model_name, -- Its main model.
-    started_at AS ts          -- Its start.
+    started_at AS ts,         -- Its start.
+    entrypoint,               -- Its session's entrypoint.
+    client_version AS claude_version -- Its last version of Claude Code.
 FROM _derived.selected_threads
 WHERE overlaps_period(started_at, ended_at) AND (
     of_model(main_model)
@@ -62,7 +64,9 @@ CREATE OR REPLACE VIEW selected_turns AS SELECT
     title,              -- Its session's title.
     agent_type,         -- Its agent's type.
     kind AS agent_kind, -- Its agent's kind.
-    delegated           -- Whether its agent is a subagent.
+    delegated,          -- Whether its agent is a subagent.
+    depth,              -- Its agent's depth.
+    entrypoint          -- Its session's entrypoint.
 FROM turns JOIN _derived.selected_threads USING (session_id, agent_id)
 WHERE passes(session_id, selection().session) AND of_model(model_name) AND in_period(ts);
 
@@ -76,10 +80,13 @@ CREATE OR REPLACE VIEW selected_prompts AS SELECT
     model_name,  -- The model of the first turn that it led to.
     coalesce(branch, typed_on_branch) AS branch, -- That turn's branch, else the one on which it was typed.
     skill,       -- That turn's skill.
-    pull_request -- That turn's pull request.
-FROM prompts JOIN (SELECT session_id, agent_id, project, source, title, agent_type FROM _derived.selected_threads) USING (session_id, agent_id)
+    pull_request, -- That turn's pull request.
+    claude_version, -- That turn's version of Claude Code.
+    depth,       -- The depth of the agent that it was typed into.
+    entrypoint   -- Its session's entrypoint.
+FROM prompts JOIN (SELECT session_id, agent_id, project, source, title, agent_type, depth, entrypoint FROM _derived.selected_threads) USING (session_id, agent_id)
 LEFT JOIN (
-    SELECT prompt_id, arg_min_null(COLUMNS(['model_name', 'branch', 'skill', 'pull_request']), (ts, turn_id)) FROM turns GROUP BY prompt_id
+    SELECT prompt_id, arg_min_null(COLUMNS(['model_name', 'branch', 'skill', 'pull_request', 'claude_version']), (ts, turn_id)) FROM turns GROUP BY prompt_id
 ) USING (prompt_id)
 WHERE of_model(model_name) AND in_period(ts);
 
@@ -133,8 +140,8 @@ SELECT
 FROM selected_turns
 UNION ALL BY NAME
 SELECT
-    session_id, agent_id, project, source, title, agent_type, kind AS agent_kind, delegated, model_name, ts,
-    spawn_prompt_id AS prompt_id, branch, skill, pull_request, session_id NOT IN (FROM _derived.whole_runs) AS unmeasured
+    session_id, agent_id, project, source, title, agent_type, kind AS agent_kind, delegated, model_name, ts, depth, entrypoint,
+    claude_version, spawn_prompt_id AS prompt_id, branch, skill, pull_request, session_id NOT IN (FROM _derived.whole_runs) AS unmeasured
 FROM selected_agents LEFT JOIN (
     SELECT session_id, tool_use_id AS spawn_tool_use_id, min(COLUMNS(['branch', 'skill', 'pull_request']))
     FROM tool_calls JOIN turns USING (session_id, turn_id)
