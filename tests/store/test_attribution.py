@@ -44,3 +44,11 @@ def test_a_pull_request_gets_its_own_branch_and_the_trunk_that_it_was_cut_from(h
             main.meta("pr-link", prRepository="shop", prNumber=number, timestamp=history.now.isoformat())
     charged = [number for (number,) in history.query("SELECT pull_request[-1] FROM turns ORDER BY seq")]
     assert charged == ["1", "1", "2", "1", "1", None, None, "2"]
+
+
+def test_a_skill_that_a_typed_one_calls_is_a_part_of_it(history):
+    main = history.session()
+    main.prompt("<command-name>/init</command-name>")
+    main.tool("Skill", skill="boot")
+    main.say()
+    assert history.query("SELECT skill FROM turns") == [("init",)] * 2

@@ -17,17 +17,17 @@ _NEED_NO_ANSWER = ("PostToolUse", "PostToolUseFailure", "Notification", "Stop", 
 def advise(study: Study) -> Iterator[Advice]:
     for spellings in _by_hook(study.rows("hooks", slow_ms=_SLOW_MS)):
         hook = spellings[0]
-        runs, own_ms, timeouts = (sum(row[name] for row in spellings) for name in ("runs", "own_ms", "timeouts"))
+        runs, own_ms, cut_off = (sum(row[name] for row in spellings) for name in ("runs", "own_ms", "cut_off"))
         event = hook["event"]
         if own_ms < _LEAST_MS or runs < _LEAST_RUNS or (event == "Stop" and hook["median_ms"] < _SLOW_STOP_MS):
             continue
         name = quoted(min((row["command"] for row in spellings), key=len), keep_end=True)
         evidence = (
-            f"{name} ran {plural(runs, 'time')}, usually for {duration(hook['median_ms'])}, "
-            f"and held up the session for {duration(own_ms)} in all."
+            f"{name} has {plural(runs, 'recorded run')}, usually of {duration(hook['median_ms'])}, "
+            f"which held up the session for {duration(own_ms)} in all."
         )
-        if timeouts:
-            evidence += f" It timed out in {timeouts:,} of them."
+        if cut_off:
+            evidence += f" It was cut off in {cut_off:,} of them."
         in_plugin = "CLAUDE_PLUGIN_ROOT" in hook["command"]
         if event in _NEED_NO_ANSWER and not in_plugin and not any(row["decides"] for row in spellings):
             summary = f"Run a slow {event} hook in the background"

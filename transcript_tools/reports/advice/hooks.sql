@@ -17,7 +17,7 @@ deciders AS (
 )
 SELECT
     event, command, count(*) AS runs, round(median(duration_ms))::BIGINT AS median_ms,
-    sum(if(is_last, lead_ms, 0))::BIGINT AS own_ms, count(*) FILTER (error_text = 'Timed out') AS timeouts,
+    sum(if(is_last, lead_ms, 0))::BIGINT AS own_ms, count(*) FILTER (error_text = 'Timed out' OR outcome = 'cancelled') AS cut_off,
     bool_or((event, command) IN (SELECT (event, command) FROM deciders)) AS decides,
     arg_max((session_id, agent_id), (duration_ms, session_id, agent_id)) AS example
 FROM runs WHERE command IS NOT NULL AND hook_type = 'command'

@@ -30,7 +30,8 @@ WITH
     requests AS (
         SELECT
             spawning.model_name, spawning.speed, spawning.region, ts, output_tokens, 0 AS input_tokens, lacks_its_end,
-            start_tokens + sum(growth) OVER (ORDER BY seq) AS size, size AS context_tokens,
+            start_tokens + sum(growth) OVER (ORDER BY seq) AS size,
+            least(size, greatest(start_tokens, 200000)) AS context_tokens, -- It would have compacted before any dearer tier.
             if(taken_anyway, 0, size - growth) AS cache_read_tokens,
             growth AS cache_write_tokens, if(for_an_hour, growth, 0) AS cache_write_1h_tokens
         FROM own, spawning

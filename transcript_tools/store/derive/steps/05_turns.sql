@@ -56,13 +56,18 @@ WITH
         FROM (SELECT thread, seq FROM merged) AS t ASOF JOIN stints AS p ON p.thread = t.thread AND t.seq >= p.seq
     ),
     -- Older clients do not record a turn's skill. It then lasts from its command or call until the next prompt.
-    skill_changes AS (
+    skill_starts AS (
         SELECT thread, seq, if(prompt_kind = 'command', skill_name(text), NULL) AS skill, false AS is_called
         FROM notes WHERE kind IN ('prompt', 'local-output')
         UNION ALL
         SELECT thread, result_seq, skill_name(target), true FROM new_calls
         WHERE target_kind = 'skill' AND outcome = 'ok' AND result_seq IS NOT NULL AND NOT starts_with(tool, 'mcp__')
             AND (thread, tool_use_id) NOT IN (SELECT (thread, tool_use_id) FROM notes WHERE kind = 'link' AND tool_use_id IS NOT NULL)
+    ),
+    -- A skill that a typed one calls is a part of that.
+    skill_changes AS (
+        FROM skill_starts
+        QUALIFY NOT is_called OR last(if(is_called, NULL, skill IS NOT NULL) IGNORE NULLS) OVER (PARTITION BY thread ORDER BY seq, is_called) IS NOT true
     ),
     -- Nothing records a skill's end. One that Claude calls in the midst of editing, as for a commit, is taken to be over
     -- when the editing goes on.
