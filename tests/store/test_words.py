@@ -61,10 +61,12 @@ def test_a_prompt_is_what_was_typed(history, written, typed):
 def test_a_skill_gives_the_title_and_a_local_command_does_not(history):
     main = history.session()
     main.prompt(command("/model"), entrypoint="cli")
-    main.prompt(command("/todos", "open"))
+    main.prompt(command("/todos", "--open"))
     main.say("Which one?")
     main.prompt("8", entrypoint="claude-vscode")
-    assert history.query("SELECT title, entrypoint FROM sessions") == [("/todos open", "cli")]
+    assert history.query("SELECT title, entrypoint FROM sessions") == [("/todos --open", "cli")]
+    main.prompt("Take the one about the tax.")
+    assert history.query("SELECT title FROM sessions") == [("/todos --open → Take the one about the tax.",)]
 
 
 def test_a_structured_answer_is_the_last_that_was_given(history):

@@ -35,6 +35,16 @@ WITH
         JOIN (SELECT file_id, root FROM _facts.files) USING (file_id) LEFT JOIN _facts.roots ON path = root
         WHERE owner <> session_id AND ts IS NOT NULL GROUP BY session_id
     ),
+    -- A command that no model answered, such as `/model`, says little of the work. Nor does a skill without an operand,
+    -- so the next prompt that has a subject goes with it.
+    openings AS (
+        SELECT
+            session_id, seq, text,
+            kind = 'text' OR (kind = 'command' AND prompt_id IN (SELECT prompt_id FROM new_turns)) AS is_work,
+            kind = 'command' AND NOT regexp_matches(text, '\s[^-\s]') AS is_bare,
+            lead(if(is_work AND NOT is_bare AND length(text) >= 20, text, NULL) IGNORE NULLS) OVER (PARTITION BY session_id ORDER BY seq) AS subject
+        FROM new_prompts WHERE agent_id = 'main' AND text <> ''
+    ),
     -- A summary names the last record that it covers, and may stand in another session's file.
     titles AS (
         SELECT session_id, title_source AS source, title AS text, seq::BIGINT AS recency FROM notes
@@ -44,11 +54,8 @@ WITH
             FROM _facts.records WHERE file_id IN (SELECT DISTINCT file_id FROM stored) AND session_id IN (FROM scope)
         ) JOIN _facts.notes ON uuid = leaf_uuid WHERE title_source = 'summary'
         UNION ALL
-        -- A command that no model answered, such as `/model`, says little of the work.
-        SELECT
-            session_id, 'prompt', text,
-            -seq - if(kind = 'text' OR (kind = 'command' AND prompt_id IN (SELECT prompt_id FROM new_turns)), 0, 1e10::BIGINT)
-        FROM new_prompts WHERE agent_id = 'main' AND text <> ''
+        SELECT session_id, 'prompt', if(is_bare AND is_work, concat_ws(' → ', text, subject), text), -seq - if(is_work, 0, 1e10::BIGINT)
+        FROM openings
     ),
     title AS (
         FROM titles WHERE text IS NOT NULL
