@@ -40,10 +40,11 @@ WITH
     openings AS (
         SELECT
             session_id, seq, text,
-            kind = 'text' OR (kind = 'command' AND prompt_id IN (SELECT prompt_id FROM new_turns)) AS is_work,
+            kind = 'text' OR (kind = 'command' AND was_answered) AS is_work,
             kind = 'command' AND NOT regexp_matches(text, '\s[^-\s]') AS is_bare,
             lead(if(is_work AND NOT is_bare AND length(text) >= 20, text, NULL) IGNORE NULLS) OVER (PARTITION BY session_id ORDER BY seq) AS subject
-        FROM new_prompts WHERE agent_id = 'main' AND text <> ''
+        FROM (SELECT *, prompt_id IN (SELECT prompt_id FROM new_turns) AS was_answered FROM new_prompts)
+        WHERE agent_id = 'main' AND text <> ''
     ),
     -- A summary names the last record that it covers, and may stand in another session's file.
     titles AS (
