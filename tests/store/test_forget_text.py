@@ -140,6 +140,8 @@ def test_the_command_reads_standard_input_and_clears_caches(history, main, tt):
     assert in_bytes(cache, SECRET)
     asked = tt("forget", "--text", SECRET, *history.options, input="n\n", status=1).stderr
     assert f"Mask that text in 9 records of {history.db}, and in 1 cache?" in asked
+    assert f"2 × text: Use {MASK}." in asked
+    assert f"1 × branch: fix/{MASK}" in asked
     assert in_bytes(history.db, SECRET)
     done = tt("forget", "--text", "-", "--yes", *history.options, input=f"\ufeff{SECRET}\r\n")
     assert SECRET not in asked + done.stderr + done.stdout
@@ -151,7 +153,7 @@ def test_the_command_reads_standard_input_and_clears_caches(history, main, tt):
 
 def test_longer_words_and_the_project_stay_whole(history):
     main = history.session("s1", cwd="/srv/postgres-admin")
-    main.prompt(r"Ask the administrator or a sysadmin for admin: mysql -padmin a%3Dadmin \nadmin adminUser admin_2")
+    main.prompt(r"Ask the administrator or a sysadmin for admin: tool -padmin a%3Dadmin \nadmin adminUser admin_2")
     main.tool("Read", "An administrator", file_path="/srv/postgres-admin/admin.py")
     load(history).forget(text="admin")
     history.session("s2", cwd="/srv/postgres-admin").prompt("Later.")
@@ -159,7 +161,7 @@ def test_longer_words_and_the_project_stay_whole(history):
     assert t.sql("SELECT project FROM sessions").rows() == [("/srv/postgres-admin",)] * 2
     assert t.sql("SELECT target FROM tool_calls").item() == f"/srv/postgres-admin/{MASK}.py"
     assert t.sql("SELECT text FROM messages WHERE session_id = 's1'").item().replace(MASK, "#") == (
-        r"Ask the administrator or a sysadmin for #: mysql -p# a%3D# \n# #User #_2"
+        r"Ask the administrator or a sysadmin for #: tool -p# a%3D# \n# #User #_2"
     )
 
 

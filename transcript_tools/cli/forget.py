@@ -9,6 +9,8 @@ import typer
 from transcript_tools.cli.options import Source
 from transcript_tools.errors import InvalidOption, TranscriptToolsError
 
+_CHANGES_SHOWN = 12
+
 
 def forget(
     source: Source,
@@ -89,6 +91,7 @@ def _forget_sessions(
 
 def _forget_text(source: Source, text: str, yes: bool) -> list[str]:
     """Nothing that is printed repeats the text."""
+    from transcript_tools.cli import console
     from transcript_tools.cli.opening import database_of, opened
     from transcript_tools.store.erase.forget_text import find_text, forget_text
     from transcript_tools.store.snapshot import refuse_snapshot
@@ -102,6 +105,10 @@ def _forget_text(source: Source, text: str, yes: bool) -> list[str]:
         return ["No record has that text. Case and spaces count.", *forget_text(database, scope)]
     where = f"{plural(scope.records, 'record')} of {database.path}"
     where += f", and in {plural(len(scope.caches), 'cache')}" if scope.caches else ""
+    for (place, text), count in scope.changes.most_common(_CHANGES_SHOWN):
+        console.say(f"{count:,} × {place.replace('_', ' ')}: {text}")
+    if len(scope.changes) > _CHANGES_SHOWN:
+        console.say(f"… and {len(scope.changes) - _CHANGES_SHOWN:,} more.")
     _confirm(f"Mask that text in {where}?", yes)
     return [f"Masked it in {where}.", *forget_text(database, scope)]
 
