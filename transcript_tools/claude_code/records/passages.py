@@ -1,6 +1,5 @@
 """The text of a record, as a person reads it."""
 
-import re
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -11,9 +10,6 @@ from transcript_tools.claude_code.records.values import content_text, mapping, o
 from transcript_tools.files.repair import Record
 from transcript_tools.secrets.masking import mask
 
-# Where a passage may join what lies apart in its record: at a line break, behind the name of a nested
-# input, and between a slash command and its arguments.
-SEAM = re.compile(r"\r?\n|:(?: |$)|(?P<command>^\S*/[\w:-]+) ")
 _NAME = "\U0010fffc"  # Marks the name of an input until `readable` has seen it.
 
 

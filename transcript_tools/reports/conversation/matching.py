@@ -9,17 +9,14 @@ from typing import NamedTuple
 import polars as pl
 
 from transcript_tools.claude_code.layout import is_record
-from transcript_tools.claude_code.records.passages import SEAM, passages, readable, record_id
+from transcript_tools.claude_code.records.passages import passages, readable, record_id
 from transcript_tools.errors import InvalidOption
 from transcript_tools.files.lines import Lines
 from transcript_tools.files.walk import storable
-from transcript_tools.reports.conversation.sieve import before_mask, required_words, spellings
+from transcript_tools.reports.conversation.sieve import Sieve
 
 _BEFORE, _MATCH, _AFTER = 60, 200, 100  # Characters of a snippet.
-_SIEVE_CHARS = 80
 _ESCAPE = re.compile(r"\\[pP](?:\{[^}]*\}|.)|\\.|\(\?P?<\w+>")
-_PIECE = re.compile(r"(?s)[A-Za-z0-9]+|.")
-_TERMINAL_CODES = r"(?:\\u001[bB].*)?"  # Masking removes them. Where they end need not be known here.
 
 
 class Block(NamedTuple):
@@ -62,12 +59,8 @@ class Matcher:
         except pl.exceptions.ComputeError as error:
             cause = re.findall(r"(?m)^error: (.*)", str(error)) or ["it is too large"]
             raise InvalidOption(f"Cannot search for this pattern: {cause[-1]}.") from None
-        if regex or "redacted" in text.lower():  # A mask is in no file.
-            self.words = required_words(pattern)
-            self._sieve = self.words and f"(?i){self.words}"
-        else:
-            self.words = ".*".join(re.findall("[A-Za-z0-9]+", text[:_SIEVE_CHARS]))
-            self._sieve = flags + _as_json(before_mask(text[:_SIEVE_CHARS]))
+        sieve = Sieve(pattern, ignore_case=ignore_case, starts_in_masks=regex or "redacted" in text.lower())
+        self.words, self._sieve = sieve.words, sieve.raw
 
     def sift(self, blocks: list[Block]) -> list[Block]:
         """The lines that may match, judged by their bytes. Nearly all of this runs outside the GIL."""
@@ -115,9 +108,3 @@ class Matcher:
 def _snippet(text: str, start: int, end: int) -> str:
     start, end = max(start - _BEFORE, 0), end + _AFTER
     return ("…" if start else "") + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
-
-
-def _as_json(text: str) -> str:
-    """A pattern for every line of JSON that has `text` in one of its passages."""
-    stretches = SEAM.sub("\\g<command>\n", text).split("\n")
-    return ".*".join(_TERMINAL_CODES.join(map(spellings, _PIECE.findall(s))) for s in stretches if s)
