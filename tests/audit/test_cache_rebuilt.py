@@ -100,3 +100,14 @@ def test_cache_rebuilt_tells_a_break_from_other_waits(history, main):
         '"promptCacheTtl": "1h"`',
         '"subagentPromptCacheTtl": "1h"`',
     ]
+
+
+def test_no_fix_is_offered_that_would_not_help(history, main):
+    main.say(write=60_000, usage={"cache_creation": {"ephemeral_1h_input_tokens": 60_000}})
+    for minutes in (90, 10):  # The second pause outlasts a cache that the client had cut to five minutes.
+        history.wait(minutes=minutes)
+        main.prompt()
+        main.say(write=60_000)
+    assert rebuilds(history) == [
+        ("after a pause of 90 minutes", "The cache lasts 60 minutes. Use /clear if the task is done.")
+    ]

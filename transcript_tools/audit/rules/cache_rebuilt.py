@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # `tt advise` uses this rule, and need not load the shell par
 
 Row = dict[str, Any]
 LEAST_TOKENS = 50_000
+_WORTH_COMPACTING = 100_000  # Compacting a smaller context costs about as much as writing it again.
 
 
 class Cause(NamedTuple):
@@ -31,12 +32,13 @@ WITH large AS (
     FROM selected_turns WHERE cache_write_tokens >= $tokens AND agent_kind <> 'internal'
 ), earlier AS (
     SELECT session_id, agent_id, turn_id, seq, ts, model_name, speed, effort, claude_version, context_tokens,
-        cache_write_1h_tokens, cache_read_tokens + cache_write_tokens AS cached, cache_write_tokens > 0 AS wrote
+        cache_write_1h_tokens, cache_read_tokens + cache_write_tokens AS cached, cache_write_tokens > 0 AS wrote,
+        bool_or(cache_write_1h_tokens > 0) OVER (PARTITION BY session_id, agent_id ORDER BY seq) AS had_an_hour
     FROM turns SEMI JOIN large USING (session_id, agent_id)
 ), rebuilds AS (
     SELECT
         project, t.session_id, t.agent_id, agent_type, t.turn_id, t.ts, t.seq, b.seq AS earlier_seq,
-        b.turn_id AS earlier_turn, t.cache_miss_reason AS reason,
+        b.turn_id AS earlier_turn, t.cache_miss_reason AS reason, had_an_hour,
         t.effort <> b.effort AS new_effort, t.claude_version <> b.claude_version AS upgraded,
         t.model_name <> b.model_name AS switched, t.speed = 'fast' AND b.speed IS DISTINCT FROM 'fast' AS sped_up,
         (epoch(t.ts) - epoch(b.ts)) / 60 AS minutes,
@@ -127,13 +129,13 @@ def _change(row: Row) -> Cause:
 def _expiry(row: Row) -> Cause:
     """The cache had run out, whatever else changed."""
     minutes, tool, ended_by = f"{row['minutes']:,.0f} minutes", row["pending"], row["ended_by"]
-    within_the_hour = row["minutes"] <= 60
+    within_the_hour, is_large = row["minutes"] <= 60, row["rebuilt"] >= _WORTH_COMPACTING
     if tool in ASKERS:
         kind, words = "after a wait for your answer", f"after {minutes} of waiting for an answer"
         advice = "A Notification hook tells you when Claude asks."
     elif tool and canonical_tool(tool) in (*SPAWNERS, "TaskOutput"):
         kind, words = "after a wait for an agent", f"after {minutes} of waiting for its {tool} call"
-        advice = "Delegate shorter tasks, or /compact first."
+        advice = "Delegate shorter tasks" + (", or /compact first." if is_large else ".")
     elif tool:
         kind, words = "while a call was pending", f"after {minutes} with its {tool} call pending"
         advice = "If it waited for permission, a Notification hook tells you. If it ran long, make it shorter."
@@ -141,7 +143,7 @@ def _expiry(row: Row) -> Cause:
         return Cause("after a wait for the API", f"after {minutes} of waiting for the API")
     elif ended_by == "notification":
         kind, words = "after a wait for a background task", f"after {minutes} of waiting for a background task"
-        advice = "Use /compact before a long wait."
+        advice = "Use /compact before a long wait." if is_large else "Keep such waits shorter."
     elif ended_by in (None, "result"):
         return Cause(_UNKNOWN, f"after {minutes} without a request")
     elif row["agent_id"] != "main":
@@ -149,7 +151,9 @@ def _expiry(row: Row) -> Cause:
         advice = "Resume an agent sooner, or start a new one."
     else:
         kind, words = "after a pause of under an hour" if within_the_hour else BREAK, f"after a pause of {minutes}"
-        advice = "Use /compact before a break, or /clear after it."
+        advice = "Use /clear if the task is done" + (", or else /compact before a break." if is_large else ".")
+    if within_the_hour and row["had_an_hour"]:
+        return Cause("after the cache fell back to five minutes", words)  # As it does on extra usage.
     lasts = f"The cache lasts {row['lifetime']} minutes."
     if within_the_hour:
         setting = "promptCacheTtl" if row["agent_id"] == "main" else "subagentPromptCacheTtl"
