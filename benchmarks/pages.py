@@ -24,7 +24,7 @@ from timing import TT, median, options_for, prepared, print_header, print_row, r
 
 from transcript_tools.config import settings_file
 
-LISTS = ("sessions", "agents", "advice", "compare", "failures", "audit", "permissions", "files", "tools")
+LISTS = ("sessions", "agents", "advice", "compare", "failures", "audit", "permissions", "files", "tools", "limits")
 
 
 @contextmanager

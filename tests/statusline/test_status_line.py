@@ -277,3 +277,19 @@ def test_the_next_turn_is_the_context_again_with_the_usual_growth(history, kept_
     assert turn["warm_usd"] == pytest.approx((100_000 * 0.30 + 1000 * write_rate + 200 * 15) / 1e6)
     assert turn["cold_usd"] == pytest.approx((101_000 * write_rate + 200 * 15) / 1e6)
     assert round((turn["cache_expires_at"] - history.now).total_seconds()) == seconds
+
+
+def test_the_limits_that_the_line_is_told_of_are_kept_once_each_and_are_no_activity(history, shown):
+    main = history.session()
+    main.say(**DOLLAR)
+    history.write()
+    resets_at = int(time.time()) + 3600
+    for percent in (12.5, 12.5, 40):
+        limits = {"five_hour": {"used_percentage": percent, "resets_at": resets_at}, "seven_day": None}
+        shown(json.dumps(json.loads(sent(main)) | {"rate_limits": limits}).encode())
+        refresh("s1", str(main.path))
+    clear_caches(os.remove)  # The database outlives the status line's files.
+    t = transcript_tools.load()
+    assert t.sql("SELECT used_percent FROM limit_readings ORDER BY 1").rows() == [(12.5,), (40,)]
+    assert t.limits()["source", "used_percent", "hit", "cost_usd"].rows() == [("local", 40, False, 1)]
+    assert abs(t.sessions()["ended_at"].item() - history.now) < timedelta(seconds=1)

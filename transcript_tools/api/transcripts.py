@@ -146,6 +146,19 @@ class Transcripts:
         return self._frame("usage", filters, Request(by, sort, limit, {"as_model": as_model}))
 
     @filtered
+    def limits(
+        self,
+        by: By = None,
+        *,
+        window: str | None = None,
+        sort: str | None = None,
+        limit: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> pl.DataFrame:
+        """The windows of a plan's limits: how full each got, any lockout, and what was spent in it."""
+        return self._frame("limits", filters, Request(by, sort, limit, {"window": window}))
+
+    @filtered
     def turns(
         self,
         by: By = None,

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from transcript_tools.config import status_folder
 from transcript_tools.files.opening import COMPRESSED, is_url, open_file, plain_name
-from transcript_tools.files.walk import Entry, walk
+from transcript_tools.files.walk import Entry, text_digest, walk
 
 if TYPE_CHECKING:
     from transcript_tools.files.repair import Record
 
 # Raise this when the same bytes would give other facts, or a fact gains a field: files that still exist
 # are then read again.
-PARSER_VERSION = 11
+PARSER_VERSION = 12
 
 # Any other record type is kept as an event too, and `tt doctor` names it.
 KNOWN_TYPES = """
@@ -26,6 +27,7 @@ KNOWN_TYPES = """
     data-flow-records printed printed-aside
 """.split()  # noqa: SIM905
 
+STATUS_LIMITS = "status-line-limits"  # The type of the records in a `limits_file`.
 SIDECAR = ".meta.json"
 _OWN_NAMES = re.compile(r"(?:\.jsonl(?:\.record|\.superseded-.*)?|^agent-.*\.meta\.json)(?:\.gz|\.zst)?$")
 # What a headless run printed is saved under any name. A hidden file, such as the credentials, is never one.
@@ -73,13 +75,18 @@ def list_session(transcript: str) -> Iterator[Entry]:
     if os.path.isfile(transcript):
         folder, name = os.path.split(os.path.abspath(transcript))
         folders = _session_folders(folder, name.removesuffix(".jsonl"))
-        for top in [os.path.join(folder, name), *folders]:
+        for top in [os.path.join(folder, name), *folders, limits_file(name)]:
             yield from walk(top, _OWN_NAMES)
 
 
 def is_own_name(path: str) -> bool:
     """Whether Claude Code gives its own files such names."""
     return bool(_OWN_NAMES.search(os.path.basename(path)))
+
+
+def limits_file(transcript: str) -> str:
+    """Where our status line keeps the limits that it was told of in a session."""
+    return os.path.join(status_folder(), f"{text_digest(os.path.basename(transcript)):016x}.jsonl")
 
 
 def is_sidecar(path: str) -> bool:
@@ -100,6 +107,7 @@ def _companions(path: str) -> Iterator[str]:
             return
         if _SESSION_NAME.fullmatch(owner.session_id) or name == f"{owner.session_id}.jsonl":
             yield from _session_folders(folder, owner.session_id)
+            yield limits_file(name)
         for sibling in filter(_AGENT_NAME.match, os.listdir(folder)):
             with suppress(OSError):
                 agent = _owner_at(os.path.join(folder, sibling))

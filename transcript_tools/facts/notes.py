@@ -234,6 +234,16 @@ class Listing(NamedTuple):
     sizes: Name  # A JSON object: the characters that each name took.
 
 
+class LimitReading(NamedTuple):
+    """How full a window of a subscription was. Times are seconds since 1970."""
+
+    limit_window: Key
+    resets_at: Offset
+    used_permille: Count
+    hit: Flag
+    read_at: Offset  # Where the record has no time.
+
+
 KINDS: dict[type, str] = {
     Prompt: "prompt",
     Queue: "queue",
@@ -263,4 +273,5 @@ KINDS: dict[type, str] = {
     Exit: "exit",
     Bill: "bill",
     Listing: "listing",
+    LimitReading: "limit-reading",
 }

@@ -74,6 +74,12 @@ _TOOLS = [
         f"by {_FILTERS} model project as_model sort limit",
     ),
     Tool(
+        "limits",
+        "List the five-hour and weekly windows of the user's subscription: how full each got, whether they were "
+        "locked out, and what was spent in it. by=[session] shows what used it up.",
+        "window by since until project limit",
+    ),
+    Tool(
         "agents",
         "List the types of subagent that ran, with their runs, outcomes, turns and costs. With agent_type it also "
         "lists that type's runs with their ids: the first step to what a reviewer or another agent found.",

@@ -7,6 +7,7 @@ from transcript_tools.reports import (
     comparison,
     contexts,
     failures,
+    limits,
     permissions,
     sessions,
     spend,
@@ -17,6 +18,19 @@ from transcript_tools.reports.declaration import Report
 
 REPORTS: dict[str, Report] = {
     report.name: report
-    for subject in (sessions, spend, tools, failures, agents, contexts, advice, comparison, audit, permissions, upkeep)
+    for subject in (
+        sessions,
+        spend,
+        limits,
+        tools,
+        failures,
+        agents,
+        contexts,
+        advice,
+        comparison,
+        audit,
+        permissions,
+        upkeep,
+    )
     for report in subject.REPORTS
 }

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from transcript_tools.sample.context import Context
 from transcript_tools.sample.definitions import MODELS
 from transcript_tools.sample.extensions import SKILLS, listings
-from transcript_tools.sample.folder import Chain, Folder, Session, timestamp
+from transcript_tools.sample.folder import HOUR, Chain, Folder, Session, timestamp
 from transcript_tools.sample.project import Call, Project
 from transcript_tools.sample.thread import Thread
+
+_WEEK = 7 * 24 * HOUR
 
 
 class MainThread(Thread):
@@ -29,6 +31,7 @@ class MainThread(Thread):
         super().__init__(Chain(session, f"{session.path}.jsonl"), MODELS[model], context, now)
         self._mode = mode
         self._asked_at = now
+        self.limit_ends_at = (now // HOUR + 5) * HOUR // 1000
 
     def ask(self, text: str) -> None:
         first = not self.chain.uuids
@@ -108,6 +111,14 @@ class MainThread(Thread):
             self.chain.system(self.now, "api_error", level="error", error=error, **retry)
             self.now += wait
         self.truth.api_errors += retries
+
+    def tell_limits(self, five_hour: int, seven_day: int) -> None:
+        """What our status line keeps, in percent. Five hours begin with the session, and weeks on Thursday."""
+        ends = {"five_hour": self.limit_ends_at, "seven_day": (self.now // _WEEK + 1) * _WEEK // 1000}
+        used = {"five_hour": five_hour, "seven_day": seven_day}
+        limits = {window: {"used_percentage": used[window], "resets_at": end} for window, end in ends.items()}
+        reading = {"type": "status-line-limits", "sessionId": self.session.id, "read_at": self.now // 1000}
+        self.session.folder.append(f"statusline/{self.session.id[:8]}.jsonl", reading | {"rate_limits": limits})
 
     def _load_skill(self, name: str) -> None:
         body = f"Base directory for this skill: /home/dev/.claude/skills/{name}\n\n{SKILLS[name]}"

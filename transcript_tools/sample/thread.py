@@ -114,7 +114,7 @@ class Thread:
                 uses.append(Use(block["id"], uuid, record))
         return uses
 
-    def give_up(self, text: str, kind: str, status: int) -> None:
+    def give_up(self, text: str, kind: str, status: int, **fields: object) -> None:
         """A request fails for good, and the client writes a response of its own."""
         message = {
             "id": self.dice.uuid(),
@@ -125,7 +125,7 @@ class Thread:
             "content": [{"type": "text", "text": text}],
         }
         error = {"error": kind, "isApiErrorMessage": True, "apiErrorStatus": status}
-        self.chain.add(self.now, {"type": "assistant", "message": message, **error})
+        self.chain.add(self.now, {"type": "assistant", "message": message, **error, **fields})
         self.truth.api_errors += 1
 
     def result(self, use: Use, call: Call) -> None:

@@ -12,6 +12,7 @@ class Client(NamedTuple):
     model: str = ""
     cost_usd: float | None = None
     cache_is_warm: bool | None = None
+    limits: dict[str, Any] | None = None
 
 
 def parse(data: bytes) -> Client:
@@ -32,4 +33,5 @@ def parse(data: bytes) -> Client:
         value((str,), "model", "id") or "",
         value((int, float), "cost", "total_cost_usd"),
         value((bool,), "prompt_cache", "warm"),
+        value((dict,), "rate_limits"),
     )

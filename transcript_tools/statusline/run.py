@@ -9,6 +9,7 @@ from transcript_tools.hook.process import detach
 from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.statusline import ARGUMENTS, notes
 from transcript_tools.statusline.client import Client, parse
+from transcript_tools.statusline.limits import keep_reading
 from transcript_tools.statusline.line import line
 from transcript_tools.statusline.notes import DayNote, SessionNote
 from transcript_tools.store.lock import lock_if_free
@@ -25,6 +26,8 @@ def print_line() -> None:
     path = notes.session_path(client.session)
     note, day = notes.read(path, SessionNote), notes.read(notes.day_path(), DayNote)
     is_behind = True
+    with suppress(OSError, ValueError):
+        keep_reading(client)
     with suppress(OSError, ValueError):  # Such as a path with a NUL in it.
         is_behind = note.stamp != notes.files_stamp(client.transcript)
         if not is_behind:

@@ -80,6 +80,8 @@ def describe(column: str, value: object) -> str:
             return duration(number)
         if column.endswith(("_tokens", "_chars", "_per_minute")):
             return count(number)
+        if column.endswith("_percent"):
+            return f"{number:.0f}%"
         if column.endswith(("_rate", "_share")):
             return f"{number:.0%}"
         return f"{value:,}" if isinstance(value, int) else f"{number:,.1f}"

@@ -17,7 +17,7 @@ from transcript_tools.files.walk import text_digest
 Records = Iterator[Record]
 
 # Progress and the SDK's own traffic. Any other unknown type becomes an event, so that `tt doctor` names it.
-_PASSED_OVER = ("tool_", "control_", "auth_status", "keep_alive", "prompt_suggestion", "rate_limit_event")
+_PASSED_OVER = ("tool_", "control_", "auth_status", "keep_alive", "prompt_suggestion")
 _WORKFLOW_STATES = {"done": "completed", "error": "failed"}
 _COMPACTION_FIELDS = {
     "trigger": "trigger",
@@ -148,6 +148,10 @@ class _Run:
         error = {"status": message.get("error_status"), "message": message.get("error")}
         yield {"type": "system", "subtype": "api_error", "error": error}
 
+    def rate_limit_event(self, message: Record) -> Records:
+        when = message.get("timestamp") or self._answered_at or message.get("written_at")
+        yield {"type": "printed", "subtype": "limit", "quota": message.get("rate_limit_info"), "timestamp": when}
+
     def task_started(self, message: Record) -> Records:
         call = string(message.get("tool_use_id"))
         if message.get("is_backgrounded"):
@@ -233,6 +237,7 @@ _READERS = {
     "user": _Run.user,
     "compact_boundary": _Run.compact_boundary,
     "api_retry": _Run.api_retry,
+    "rate_limit_event": _Run.rate_limit_event,
     "task_started": _Run.task_started,
     "task_notification": _Run.task_notification,
     "task_progress": _Run.task_progress,

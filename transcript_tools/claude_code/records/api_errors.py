@@ -3,6 +3,7 @@
 import re
 
 from transcript_tools.claude_code.records.causes import cause_of
+from transcript_tools.claude_code.records.limits import add_refusal
 from transcript_tools.claude_code.records.values import mapping, string
 from transcript_tools.facts.notes import ApiError
 from transcript_tools.facts.rows import At, Facts
@@ -33,6 +34,7 @@ def add_final_error(facts: Facts, at: At, record: Record, text: str) -> None:
     if kind in (None, "unknown"):
         kind = "rate_limit" if "usage limit reached" in text else _kind(status, "")
     facts.add(at, ApiError(status, kind, retried=False, error_cause=cause_of(text) or None))
+    add_refusal(facts, at, record, text)
 
 
 def _kind(status: object, api_type: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import orjson
 from xxhash import xxh3_64_intdigest
 
-from transcript_tools.claude_code.layout import Owner
+from transcript_tools.claude_code.layout import STATUS_LIMITS, Owner
 from transcript_tools.claude_code.records.assistant import read_assistant
 from transcript_tools.claude_code.records.housekeeping import (
     read_attachment,
@@ -18,6 +18,7 @@ from transcript_tools.claude_code.records.housekeeping import (
     read_system,
     read_title,
 )
+from transcript_tools.claude_code.records.limits import read_status_limits
 from transcript_tools.claude_code.records.printed import read_printed
 from transcript_tools.claude_code.records.user import read_queue_operation, read_user
 from transcript_tools.claude_code.records.values import mapping, string
@@ -44,6 +45,7 @@ READERS: dict[str, Reader] = {
     "pr-link": read_pull_request,
     "printed": read_printed,
     "printed-aside": read_printed,
+    STATUS_LIMITS: read_status_limits,
 }
 _envelope = constructor(Envelope)
 
@@ -112,7 +114,7 @@ def _add_record(facts: Facts, at: At, owner: Owner, record: Record, origin: str)
         digest=digest,
         session_id=session,
         agent_id=agent,
-        origin="aside" if kind == "printed-aside" else origin,
+        origin="aside" if kind in ("printed-aside", STATUS_LIMITS) else origin,
         uuid=uuid or None,
         parent_uuid=get("parentUuid"),
         ts=get("timestamp"),

@@ -3,6 +3,7 @@
 from transcript_tools.claude_code.records.causes import cause_of
 from transcript_tools.claude_code.records.delegation import STATUSES, turn_limit
 from transcript_tools.claude_code.records.housekeeping import read_mode, read_sidecar
+from transcript_tools.claude_code.records.limits import add_quota
 from transcript_tools.claude_code.records.values import add_message, mapping, string
 from transcript_tools.facts.notes import Bill, End, Figures
 from transcript_tools.facts.rows import At, Facts
@@ -27,6 +28,8 @@ def read_printed(facts: Facts, at: At, record: Record) -> tuple[object, None]:
         case "result":
             facts.add(at, End(get("outcome"), "run", error_cause=cause_of(string(get("cause"))) or None))
             add_message(facts, at, "reply", string(get("reply")))
+        case "limit":
+            add_quota(facts, at, mapping(get("quota")))
         case "bill":
             for model, counts in mapping(get("models")).items():
                 facts.add(at, Bill(model or None, *(mapping(counts).get(name, 0) for name in Bill._fields[1:])))

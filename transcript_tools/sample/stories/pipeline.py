@@ -20,7 +20,9 @@ def retry_loop(out: Folder, p: Project) -> None:
     main.ask("How can the tests start it themselves?")
     main.consult_advisor("Start it from a fixture that lasts for the whole run, and wait until its port answers.")
     main.ask("Do that.")
-    main.give_up("API Error: 429 You have reached your usage limit", "rate_limit", 429)
+    main.tell_limits(98, 41)  # Mostly from work on another machine.
+    quota = {"status": "rejected", "rateLimitType": "five_hour", "resetsAt": main.limit_ends_at}
+    main.give_up("API Error: 429 You have reached your usage limit", "rate_limit", 429, quotaLimits=quota)
 
 
 def long_migration(out: Folder, p: Project) -> None:
@@ -44,6 +46,7 @@ def long_migration(out: Folder, p: Project) -> None:
         reviewer.fail()
     review(main, "Review the migration again", schema)
     main.say("The jobs are migrated and reviewed.")
+    main.tell_limits(46, 18)
 
 
 def forked_experiment(out: Folder, p: Project) -> None:

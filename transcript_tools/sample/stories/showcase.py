@@ -132,3 +132,4 @@ def _ship(main: MainThread, p: Project) -> None:
     main.say("Reviewed and pushed, as pull request 57.")
     notify(main, docs)
     main.say("The documentation agent failed on an overloaded API, so the manual is still to do.")
+    main.tell_limits(71, 34)

@@ -210,6 +210,16 @@ CREATE OR REPLACE TABLE pull_requests (
     ts TIMESTAMPTZ      -- When the link was first recorded.
 );
 
+-- A reading of one of a subscription's limits, from the status line, a refusal or a headless run. Key: all columns.
+CREATE OR REPLACE TABLE limit_readings (
+    session_id VARCHAR,    -- The session that was told of it. The limit is its source's.
+    ts TIMESTAMPTZ,        -- When it was read.
+    "window" VARCHAR,      -- Such as `five_hour` or `seven_day`.
+    resets_at TIMESTAMPTZ, -- When that window ends.
+    used_percent DOUBLE,   -- How full it was, where recorded.
+    hit BOOLEAN            -- Whether a request was refused for it.
+);
+
 -- One shrinking of an agent's context. Key: session_id, agent_id, seq.
 CREATE OR REPLACE TABLE compactions (
     session_id VARCHAR,       -- Its session.
