@@ -293,3 +293,5 @@ def test_the_limits_that_the_line_is_told_of_are_kept_once_each_and_are_no_activ
     assert t.sql("SELECT used_percent FROM limit_readings ORDER BY 1").rows() == [(12.5,), (40,)]
     assert t.limits()["source", "used_percent", "hit", "cost_usd"].rows() == [("local", 40, False, 1)]
     assert abs(t.sessions()["ended_at"].item() - history.now) < timedelta(seconds=1)
+    assert "status-line" not in str(t.doctor().rows())
+    assert transcript_tools.load(history_file(), ":memory:").limits()["used_percent"].to_list() == [40]  # Merged.

@@ -18,7 +18,9 @@ class QuickCommand(SectionedCommand):
         args = as_options(self, ctx, args)
         parsed, extra, order = self.make_parser(ctx).parse_args(args.copy())
         for each in order:  # Typer would keep the last, and drop the others without a word.
-            if order.count(each) > 1 and not (each.multiple or each.is_flag or ctx.resilient_parsing):
+            if order.count(each) > 1 and not (
+                each.multiple or getattr(each, "is_flag", False) or ctx.resilient_parsing
+            ):
                 raise InvalidOption(f"{each.opts[0]} takes one value, and was given {order.count(each)}.")
         given = {name: value for name, value in parsed.items() if value is not None}
         if extra or ctx.resilient_parsing or given.keys() - TEXTS or any(each.required for each in self.params):

@@ -97,11 +97,10 @@ def compare_periods(connection: Connection, values: Values, periods: Periods) ->
     rows, days = [], periods.days - off
     for metric in _METRICS:
         earlier = _sample(metric, before, days - periods.missing_days)
-        samples = earlier, _sample(metric, after, days)
+        later = _sample(metric, after, days)
         if periods.is_partial:
-            row = judged(metric, *(sample._replace(value=mean_of(sample.groups)) for sample in samples))
-        else:
-            row = judged(metric, *samples, days)
+            earlier, later = (sample._replace(value=mean_of(sample.groups)) for sample in (earlier, later))
+        row = judged(metric, earlier, later, 1 if periods.is_partial else days)
         rows.append(row | {name: row[name] + off for name in ("before_count", "after_count") if row[name]})
     lacking = caveats_of({gap: total(found, gap) for gap in GAPS}, total(found, "agents"))
     return Comparison(

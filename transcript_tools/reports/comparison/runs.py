@@ -28,7 +28,7 @@ def compare_runs(connection: Connection, values: Values, at: datetime | None) ->
     """Before and after `at`; else the last two versions of the definition; else this period and the one before."""
     runs = selected_runs(connection, values)
     if at:
-        split = _split_at(runs, at, f"started before {moment_text(at)}", f"from {moment_text(at)} on", [])
+        split = _split_at(runs, at, f"started before {moment_text(at)}", f"from {moment_text(at)} on")
     elif runs and (by_version := split_by_version(connection, runs)):
         split = by_version
     else:
@@ -41,7 +41,7 @@ def compare_runs(connection: Connection, values: Values, at: datetime | None) ->
             )
         ]
         runs = selected_runs(connection, periods.selecting(values))
-        split = _split_at(runs, periods.cut, periods.before.label, periods.after.label, notes)
+        split = _split_at(runs, periods.cut, periods.before.label, periods.after.label, *notes)
     return compare_split(split)
 
 
@@ -75,9 +75,9 @@ def selected_runs(connection: Connection, values: Values) -> list[Run]:
     return runs
 
 
-def _split_at(runs: list[Run], cut: datetime, before: str, after: str, notes: list[str]) -> Split:
+def _split_at(runs: list[Run], cut: datetime, before: str, after: str, *notes: str) -> Split:
     earlier = [run for run in runs if run["started_at"].timestamp() < cut.timestamp()]
-    return Split(Side(before), Side(after), earlier, runs[len(earlier) :], notes)
+    return Split(Side(before), Side(after), earlier, runs[len(earlier) :], [*notes])
 
 
 def _sample(metric: str, runs: list[Run]) -> Sample:

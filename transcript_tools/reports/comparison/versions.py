@@ -53,7 +53,7 @@ def split_by_version(connection: Connection, runs: list[Run]) -> Split | None:
 
     after = Side(f"version {newest[:8]}, saved {moment_text(saved)}", definition_digest=newest)
     after_runs = [run for run in alike if run["definition_digest"] == newest]
-    notes = []
+    notes: list[str] = []
     if previous:
         before = Side(f"version {previous[:8]}", definition_digest=previous)
         before_runs = [run for run in alike if run["definition_digest"] == previous]

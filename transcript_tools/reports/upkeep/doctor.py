@@ -2,7 +2,7 @@
 
 import os
 
-from transcript_tools.claude_code.layout import KNOWN_TYPES
+from transcript_tools.claude_code.layout import KNOWN_TYPES, STATUS_LIMITS
 from transcript_tools.config import settings_file
 from transcript_tools.files.opening import is_url
 from transcript_tools.hook.log import last_outcome
@@ -22,7 +22,7 @@ def examine(connection: Connection, path: str) -> Rows:
     """One row for each observation: its topic, its subject, a count and a detail."""
     refuse_snapshot(connection, "doctor")
     read_every_table(connection)
-    found = query(connection, sql_file("upkeep/doctor"), {"known_types": KNOWN_TYPES})
+    found = query(connection, sql_file("upkeep/doctor"), {"known_types": [*KNOWN_TYPES, STATUS_LIMITS]})
     rows: list[tuple[object, ...]] = [
         ("database", path, None, _size(path) + ("" if keeps_text(connection) else "; keeps no messages"))
     ]

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from transcript_tools.config import status_folder
 from transcript_tools.files.opening import is_url
-from transcript_tools.files.walk import shown, text_digest
+from transcript_tools.files.walk import native, shown, text_digest
 from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database
 from transcript_tools.store.derive.pending import set_scope
@@ -140,12 +141,13 @@ def _left(connection: Connection, scope: ForgetScope) -> list[str]:
     def column(query: str, *parameters: object) -> list[str]:
         return [value for (value,) in connection.execute(query, parameters).fetchall()]
 
+    transcripts = [path for path in column(_FILES) if not path.startswith(native(status_folder()))]
     kinds = {
         "Forks keep their own part, which may speak of what they copied": [id[:8] for id in column(_FORKS)],
         "Sessions that started in a folder below the project are other projects, and stay": column(
             _BELOW, scope.project
         ),
-        "The transcripts stay": [shown(path) for path in column(_FILES) if is_url(path) or os.path.exists(path)],
+        "The transcripts stay": [shown(path) for path in transcripts if is_url(path) or os.path.exists(path)],
     }
     return [f"{what}: {_listed(names)}." for what, names in kinds.items() if names]
 
