@@ -80,11 +80,14 @@ def test_the_screen(history):
         "Payoff      It read 40.0k tokens and returned about 1.0k. "
         "Delegating paid: $0.20, against an estimated $0.30 in its parent's context.",
         "",
+        "Last checks",
+        "Tests  failed · pytest · then tax.py changed",
+        "",
         "Asked",
         "  Find the tax.",
         "",
         "Answered",
-        *lines[17:25],
+        *lines[20:28],
         "",
         "Failures",
         "when              what          cause        outcome",
@@ -95,7 +98,7 @@ def test_the_screen(history):
         "",
         "1 command could not be judged, and may have changed files too.",
     ]
-    assert " ".join(line.strip() for line in lines[17:25]) == ANSWER
+    assert " ".join(line.strip() for line in lines[20:28]) == ANSWER
     narrow = result_screen(Screen(40), agent._result)
     assert (max(map(width_of, narrow)), narrow[-1]) == (40, "--limit 0 shows all of the text.")
 

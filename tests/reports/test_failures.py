@@ -92,10 +92,12 @@ def test_a_check_that_fails_behind_a_pipe_is_left_failing_with_its_earlier_tries
     main = history.session()
     for count in (3, 2):
         main.tool("Edit", file_path="/srv/shop/cart.py")
-        main.tool("Bash", f"{count} failed in 0.1s", command="cd /srv/shop && pytest -q 2>&1 | tail -1")
+        main.tool(
+            "Bash", f"FAILED a.py::test_tax\n{count} failed in 0.1s", command="cd /srv/shop && pytest -q 2>&1 | tail -1"
+        )
     main.tool("Write", file_path="/tmp/notes.txt")
     assert load(history).session().unresolved["command", "message", "failures"].rows() == [
-        ("pytest -q", "2 tests failed, though the command exited with 0", 2)
+        ("pytest -q", "Exit code 0: 2 tests failed: FAILED a.py::test_tax", 2)
     ]
 
 
@@ -114,7 +116,7 @@ def test_of_other_work_only_a_commit_or_push_that_kept_failing_is_left_failing(h
         main.tool("mcp__linear__create_issue", "Unauthorized", error=True, title="Cart")
         main.tool("Bash", "Exit code 128", error=True, command="cd /srv/shop && git add a b && git commit -m Tax")
         main.tool("Bash", "Permission to use Bash has been denied.", error=True, command="git push")
-    assert load(history).session().unresolved["command", "failures"].rows() == [("git add … && git commit -m Tax", 2)]
+    assert load(history).session().unresolved["command", "failures"].rows() == [("git add … && git commit …", 2)]
 
 
 def test_an_edit_recovers_by_any_change_of_its_file(history):
@@ -208,7 +210,7 @@ def test_a_session_leads_with_what_was_left_unresolved(troubled):
         "Agent: Document  helper a2",
         "  API Error: 400 Bad request",
         "Bash: pytest  2×",
-        "  Exit code 1: FAILED test_cart",
+        "  FAILED test_cart",
         "",
     ]
     assert "helper a1 failed: API Error: 400 Bad request" in lines
@@ -225,3 +227,26 @@ def test_without_private_text_no_check_is_known_to_recover(history):
     assert [(row["target"], row["command"], row["message"], row["ending"]) for row in rows] == [
         (None, None, None, UNKNOWN)
     ]
+
+
+def test_a_screen_gives_a_problem_one_line_and_explains_its_outcomes(history):
+    for number in (1, 2):
+        main = history.session(f"s{number}")
+        main.tool(
+            "Bash", f"Exit code 1\nls: /srv/{number}: No such file or directory", error=True, command=f"ls {number}"
+        )
+        main.tool("Edit", "String not found", error=True, file_path=f"/srv/shop/{number}.py")
+    main.tool("Edit", file_path="/srv/shop/2.py")
+    main.tool("Bash", "2 failed in 0.1s", command="cd /srv/shop && pytest | tail")
+    assert result_screen(Screen(86), result_of(history, "failures")) == [
+        "times  what           cause                                  outcome",
+        "   1×  pytest         2 tests failed                         unresolved",
+        "   2×  Edit: 2 files  String not found                       1 recovered, 1 unknown",
+        "   2×  ls 2           ls: /srv/2: No such file or directory  2 unknown",
+        "",
+        "5 failures: 1 recovered, 1 unresolved, 3 unknown.",
+        "",
+        "Recovered: the same thing succeeded later. Unresolved: it was left failing. Unknown:",
+        "the transcript does not show whether it was put right.",
+    ]
+    assert load(history).failures("error")["failures", "sessions"].rows() == [(2, 2), (2, 2), (1, 1)]

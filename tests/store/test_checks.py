@@ -47,6 +47,7 @@ STATUSES = [
     ("go build && go vet", "Exit code 1\na.go:1:2: no", [("build", UNKNOWN), ("lint", UNKNOWN)]),
     ("go vet 2>&1 | head", "(Bash completed with no output)", [("lint", GREEN)]),
     ("go vet 2>&1 | grep tax", "(Bash completed with no output)", [("lint", UNKNOWN)]),
+    ("git stash; pytest; git stash pop; pytest", "1 failed in 0.3s\n9 passed in 0.3s", [("test", UNKNOWN)]),
     ("tail old.log", "1 failed in 0.3s", []),
 ]
 
@@ -110,3 +111,12 @@ def test_a_commit_is_what_git_answered_to_a_command_that_makes_one(history):
         ("main", "3333333", None),
         ("main", "4444444", None),
     ]
+
+
+def test_only_the_error_of_a_failed_check_is_stored_and_it_is_masked(history):
+    main, key = history.session(), "AKIA" + "E3YIPOUZDA2NYAOX"
+    main.tool("Bash", f"first line\n./tax.go:3:9: undefined: {key}\nFAIL", command="go test | tail")
+    main.tool("Bash", "./old.go:1:1: from a log\nFAIL", command="cat old.log")
+    assert history.query("SELECT failure FROM checks") == [("./tax.go:3:9: undefined: REDACTED_aws_key",)]
+    stored = str(history.query("FROM _facts.notes"))
+    assert ("first line" in stored, "from a log" in stored) == (False, False)

@@ -54,6 +54,13 @@ def test_a_stop_hook_that_sends_claude_back_has_not_failed_and_one_that_times_ou
     ]
 
 
+def test_a_hook_that_is_cancelled_twice_after_the_same_time_has_timed_out(history):
+    main = history.session()
+    for command, ms in (("slow", 31_500), ("slow", 31_540), ("other", 6_000), ("other", 19_000)):
+        hook(main, "hook_cancelled", "Stop", command=command, durationMs=ms)
+    assert history.query("SELECT outcome FROM hook_runs ORDER BY seq") == [("error",)] * 2 + [("cancelled",)] * 2
+
+
 def test_api_errors_and_why_a_session_failed(history):
     main = history.session()
     main.prompt()

@@ -19,6 +19,8 @@ class Agent:
         children: The agents below it, depth first.
         tools: Calls by tool.
         failures: Each failure, the latest first.
+        checks: Its last run of tests, a linter and a build, and the files that it changed after each.
+        commits: The commits that it made.
         files: The files that it changed.
     """
 
@@ -27,6 +29,8 @@ class Agent:
     children: pl.DataFrame
     tools: pl.DataFrame
     failures: pl.DataFrame
+    checks: pl.DataFrame
+    commits: pl.DataFrame
     files: pl.DataFrame
     _result: Result
 

@@ -101,23 +101,38 @@ class Transcripts:
         return synced
 
     @overload
-    def session(self, id: str | None = None, *, sort: str | None = None, **filters: Unpack[Filters]) -> Session: ...
+    def session(
+        self, id: str | None = None, *, commit: str | None = None, sort: str | None = None, **filters: Unpack[Filters]
+    ) -> Session: ...
 
     @overload
     def session(
-        self, id: str | None = None, *, agent: str, sort: str | None = None, **filters: Unpack[Filters]
+        self,
+        id: str | None = None,
+        *,
+        agent: str,
+        commit: str | None = None,
+        sort: str | None = None,
+        **filters: Unpack[Filters],
     ) -> Agent: ...
 
     @filtered
     def session(
-        self, id: str | None = None, *, agent: str | None = None, sort: str | None = None, **filters: Unpack[Filters]
+        self,
+        id: str | None = None,
+        *,
+        agent: str | None = None,
+        commit: str | None = None,
+        sort: str | None = None,
+        **filters: Unpack[Filters],
     ) -> Session | Agent:
         """One whole session, by any unique prefix. Default: the latest that the filters leave, as with `tt session`.
 
-        With `agent`, a name or any unique prefix of an id, it gives that agent instead.
+        With `agent`, a name or any unique prefix of an id, it gives that agent instead. With `commit`, it gives
+        the session that made it.
         """
         with self._selecting(filters) as (connection, values):
-            chosen = choose(connection, values, {"id": id, "agent": agent})
+            chosen = choose(connection, values, {"id": id, "agent": agent, "commit": commit})
             if agent:
                 result = run(connection, "agent", chosen, Request(sort=sort))
                 return Agent(**_frames(connection, result), _result=result)
@@ -197,6 +212,13 @@ class Transcripts:
     ) -> pl.DataFrame:
         """Failed calls, hooks, requests and agents, the latest first. `unresolved` keeps what was left failing."""
         return self._frame("failures", filters, Request(by, sort, limit, {"unresolved": unresolved}))
+
+    @filtered
+    def corrections(
+        self, *, sort: str | None = None, limit: int | None = None, **filters: Unpack[Filters]
+    ) -> pl.DataFrame:
+        """Refusals that came with words, and interruptions with the prompt that followed, the latest first."""
+        return self._frame("corrections", filters, Request(None, sort, limit))
 
     @filtered
     def hooks(

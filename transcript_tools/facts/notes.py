@@ -180,6 +180,7 @@ class Check(NamedTuple):
     shows_status: Flag  # If the call succeeds, the check did.
     sets_status: Flag  # If the call fails, a check did.
     shows_output: Flag  # If the check printed anything, the result has some of it.
+    is_repeated: Flag  # It runs twice, as to show that a test fails without a change.
 
 
 class Summary(NamedTuple):
@@ -189,6 +190,7 @@ class Summary(NamedTuple):
     task_id: Key
     signs: Key  # Those of `summaries.SIGNS` and `silent`, with spaces between.
     failed_tests: Count
+    error_cause: Excerpt  # Only if a check failed.
 
 
 class Commit(NamedTuple):

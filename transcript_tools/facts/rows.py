@@ -40,6 +40,9 @@ class Facts:
     def add(self, at: At, fact: Row) -> None:
         self.cells[type(fact)].extend(at + fact)
 
+    def column(self, fact: Any, name: str) -> list[Any]:
+        return self.cells[fact][2 + fact._fields.index(name) :: 2 + len(fact._fields)]
+
     def scan(self, at: At, place: str, text: str, tool_use_id: object = None) -> None:
         self.cells[Scanned].extend((*at, place, tool_use_id, text))
 

@@ -56,10 +56,10 @@ _TOOLS = [
     ),
     Tool(
         "session",
-        "What happened in one session: its cost, its tree of subagents with their ids and costs, tools, failures and "
-        "changed files. With a subagent's id: what that agent was asked, did and answered (limit=0 gives its whole "
-        "answer).",
-        "id agent limit",
+        "What happened in one session: its cost, its tree of subagents with their ids and costs, how its last checks "
+        "ended, its commits, tools, failures and changed files. `commit` finds the session that made one. With a "
+        "subagent's id: what that agent was asked, did and answered (limit=0 gives its whole answer).",
+        "id agent commit limit",
     ),
     Tool(
         "advise",
@@ -97,6 +97,12 @@ _TOOLS = [
         "List the tool calls, hooks, API requests and subagents that failed, with the cause and whether they "
         "recovered. by=[error] gives the commonest causes.",
         f"unresolved by {_FILTERS} project limit",
+    ),
+    Tool(
+        "corrections",
+        "List where the user refused a call with a reason, or interrupted and then typed a prompt, with their words. "
+        "Use it to propose rules for CLAUDE.md. Not every one is a correction.",
+        f"{_FILTERS} project limit",
     ),
     Tool(
         "files",

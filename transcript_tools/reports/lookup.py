@@ -19,6 +19,11 @@ SELECT session_id, agent_id, if(agent_id = $given, 1, if(agent_name = $given, 2,
 WHERE agent_name = $given OR starts_with(agent_id, $given) OR starts_with(agent_id, 'inline-' || $given)
 ORDER BY session_id, tree_order
 """
+# Git prints a short hash, and the one that is given may be shorter or longer.
+_COMMITS = """
+SELECT sha, session_id FROM commits SEMI JOIN selected_sessions USING (session_id)
+WHERE starts_with(sha, $sha) OR starts_with($sha, sha) ORDER BY ts
+"""
 _FIRST_AGENT = (
     "SELECT agent_id FROM selected_agents WHERE kind <> 'internal' ORDER BY delegated, ended_at DESC, 1 LIMIT 1"
 )
@@ -34,10 +39,11 @@ def choose_session(connection: Connection, values: Values) -> str:
 
 
 def choose(connection: Connection, values: Values, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The filters `session` and `agent` for the arguments `id` and `agent`. `agent` is None if none was named.
+    """The filters `session` and `agent` for the arguments `id`, `agent` and `commit`. `agent` may be None.
 
     An `id` that starts no session's id is taken for an agent's.
     """
+    values = _of_commit(connection, values, arguments.get("commit"))
     given, agent = arguments.get("id"), arguments.get("agent")
     if given:
         ids = "SELECT session_id FROM sessions WHERE starts_with(session_id, $given) LIMIT 1"
@@ -70,6 +76,18 @@ def choose_thread(connection: Connection, values: Values, arguments: Mapping[str
         found = query(connection, _FIRST_AGENT, {**values, **chosen}).rows
         chosen["agent"] = found[0][0] if found else "main"
     return chosen
+
+
+def _of_commit(connection: Connection, values: Values, sha: str | None) -> Values:
+    """The filters, narrowed to the session that made the commit if one is given."""
+    if not sha:
+        return values
+    found = query(connection, _COMMITS, {**values, "sha": sha.lower()}).rows
+    if not found:
+        raise NotFound(f"No session is known to have made the commit {sha!r}. A rebase or a squash changes a hash.")
+    if len(hashes := sorted({known[:7] for known, _ in found})) > 1:
+        raise NotFound(f"{sha!r} fits {len(hashes)} commits ({some_of(hashes)}). Give more of its hash.")
+    return {**values, "session": found[0][1]}
 
 
 def _matches(connection: Connection, values: Values, given: str) -> list[tuple[Any, ...]]:

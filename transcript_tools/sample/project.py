@@ -41,9 +41,9 @@ class Call:
         """A rule in the settings forbids it."""
         return self._refused(f"Permission to use {self.tool} has been denied.", "permission-rule", "config", 9)
 
-    def rejected(self) -> "Call":
-        """The person says no."""
-        message = "The user doesn't want to proceed with this tool use."
+    def rejected(self, words: str) -> "Call":
+        """The person says no, and why."""
+        message = f"The user doesn't want to proceed with this tool use. To tell you how, the user said:\n{words}"
         return self._refused(message, "user-rejected", "user_reject", 7400)
 
     def blocked(self, reason: str) -> "Call":
@@ -137,6 +137,14 @@ class Project:
         log = f"{self.text.tests(count)}\n{'1 failed, ' if failure else ''}{count} passed in {seconds}s"
         call = self.bash(f"pytest -v {path}", log, seconds)
         return call.fails(f"Exit code 1\n{failure}\n{log}") if failure else call
+
+    def piped_test(self, count: int, failed: int) -> Call:
+        """The pipe hides the exit status."""
+        seconds = self.dice.skewed(3, 50)
+        return self.bash("pytest -q 2>&1 | tail -1", f"{failed} failed, {count} passed in {seconds}s", seconds)
+
+    def commit(self, options: str, subject: str, branch: str, sha: str) -> Call:
+        return self.bash(f"git commit {options} '{subject}'", f"[{branch} {sha}] {subject}")
 
     def mcp(self, server: str, tool: str, result: str = "", **arguments: Any) -> Call:
         blocks = [{"type": "text", "text": result or self.text.prose(self.dice.between(6, 18))}]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row
-from transcript_tools.views import context, failures, files
+from transcript_tools.views import checks, context, failures, files, shipped
 from transcript_tools.views.blocks import (
     ALL_TEXT,
     Blocks,
@@ -65,7 +65,9 @@ def agent_screen(result: Result, children: int = _CHILDREN) -> Blocks:
         Title(Cell(_name(agent)), [Cell(one_line(part)) for part in about if part]),
         _figures(agent),
         _facts(result),
+        checks.last(parts["checks"]),
         *runs,
+        shipped.listed(parts["commits"]),
         _failures(result, None),
         _files(result, None),
         section("children", _BELOW, parts["children"], lambda _: [tree]),
@@ -89,6 +91,8 @@ def page(result: Result, turns: Result) -> AroundConversation:
     notes = _notes(result) + (["These figures leave out the agents below it."] if children.count else [])
     beside = [
         Section("context", "Context", context.curve(turns), "tokens") if turns.count > 1 else None,
+        checks.last(result.parts["checks"]),
+        shipped.listed(result.parts["commits"], most=10),
         _failures(result, 5),
         _files(result, 10),
         section(

@@ -1,15 +1,19 @@
 """Failures: the list, and what was left failing."""
 
+import re
 from functools import partial
 from typing import Any, Literal
 
-from transcript_tools.claude_code.tools import EDITORS
+from transcript_tools.claude_code.tools import EDITORS, SHELLS
+from transcript_tools.reports.columns import Column
+from transcript_tools.reports.failures.problems import ENDINGS, by_problem
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row
 from transcript_tools.views.blocks import (
     Blocks,
     Card,
     Cell,
+    Field,
     Group,
     Item,
     Items,
@@ -18,20 +22,28 @@ from transcript_tools.views.blocks import (
     Pending,
     Place,
     Section,
+    Table,
     Title,
     joined,
     say,
     section,
     to,
 )
-from transcript_tools.views.table import notes_of, report_screen
+from transcript_tools.views.table import field, moment, notes_of, report_screen, times
 from transcript_tools.views.text import inside_folder, one_line, short, when
 from transcript_tools.words import hinted, plural, words_of
 
 LEFT_FAILING = "Left failing"
 NONE_LEFT = "No work is known to have been left failing."
 NONE_RECORDED = "No failure is recorded."
-_REFUSALS = ("denied", "blocked")
+_EXIT_CODE = re.compile(r"^Exit code \d+: ")
+_STYLES = {"recovered": "green", "unresolved": "red", "refused": "yellow", "unknown": "dim"}
+_MEANINGS = {
+    "recovered": "the same thing succeeded later",
+    "unresolved": "it was left failing",
+    "refused": "you, a rule or a hook said no",
+    "unknown": "the transcript does not show whether it was put right",
+}
 
 
 def failures_screen(result: Result) -> Blocks:
@@ -39,21 +51,22 @@ def failures_screen(result: Result) -> Blocks:
         nothing = "Nothing was left unresolved." if result.request.arguments["unresolved"] else "Nothing failed."
         return [say(nothing), Notes(result.caveats)]
     if result.request.by:
-        return report_screen(result)
-    return [log(result), Notes([f"{sums(result)}.", *notes_of(result)])]
+        return [*report_screen(result), _legend(result)]
+    return [_problems(result), Notes([f"{sums(result)}.", *notes_of(result)]), _legend(result)]
 
 
 def page(parts: Pending) -> Blocks:
     unresolved, failures = parts["unresolved"], parts["failures"]
     every = failures and [
         _tries(unresolved, failures),
-        log(failures) if failures.count else say(NONE_RECORDED),
+        _problems(failures) if failures.count else say(NONE_RECORDED),
+        _legend(failures),
         Notes(failures.caveats),
     ]
     return [
         Title(Cell("Failures"), [Cell("Calls, hooks, requests and agents that failed or were refused")]),
         section("unresolved", LEFT_FAILING, unresolved, lambda it: [left(it)], NONE_LEFT, aside="each thing once"),
-        Section("failures", "Every failure", every, sums(failures) if failures and failures.count else ""),
+        Section("failures", "Every problem", every, sums(failures) if failures and failures.count else ""),
     ]
 
 
@@ -63,7 +76,9 @@ def in_report(unresolved: Result, failures: Result, session: Row | None) -> Sect
     blocks = [
         section("", LEFT_FAILING, unresolved, lambda it: [left(it, session, most=25)], aside="each thing once"),
         _tries(unresolved, failures),
-        Group("", "Every failure", "the latest first", [every], is_open=not unresolved.count and failures.count <= 10),
+        Group(
+            "", "Every problem", "", [every, _legend(failures)], is_open=not unresolved.count and failures.count <= 10
+        ),
     ]
     return Section("failures", "Failures", blocks, sums(failures), menu="Failures") if failures.count else None
 
@@ -83,8 +98,10 @@ def card(unresolved: Result | None, link: Link) -> Card:
 
 
 def log(failures: Result, folder: str | None = None, **more: Any) -> Items:
-    """Rows of `failures`. Paths are given from `folder`, or else from their project."""
-    return Items("log", failures.table.dicts(), partial(_item, folder), failures.count, **more)
+    """Each problem once, as it last came up. Paths are given from `folder`, or else from their project."""
+    rows = failures.table.dicts()
+    problems = rows if "failures" in failures.table.columns else by_problem(rows)
+    return Items("log", problems, partial(_item, folder), failures.count - len(rows) + len(problems), **more)
 
 
 def left(unresolved: Result, session: Row | None = None, most: int | None = None) -> Items:
@@ -101,13 +118,32 @@ def left(unresolved: Result, session: Row | None = None, most: int | None = None
 
 
 def sums(failures: Result) -> str:
-    recovered, unresolved = failures.totals["recovered_failures"], failures.totals["unresolved_failures"]
-    return f"{plural(failures.count, 'failure')}: {recovered:,} recovered, {unresolved:,} unresolved"
+    counted = ", ".join(f"{number:,} {ending}" for ending, number in _endings(failures.totals).items())
+    return f"{plural(sum(_endings(failures.totals).values()), 'failure')}: {counted}"
 
 
 def target_link(row: Row) -> Link | None:
     """To the page of the file that a call names, if it names one."""
     return to("file", path=row["target"]) if row["target"] and row["tool"] in (*EDITORS, "Read") else None
+
+
+def _problems(failures: Result) -> Table:
+    def what(row: Row) -> Cell:
+        item = _item(None, row)
+        text = item.target.text if item.target and row["tool"] in SHELLS else None
+        return Cell(text or ": ".join(filter(None, [item.title, item.target and item.target.text])), link=moment(row))
+
+    fields = [
+        times("failures"),
+        Field("what", Column("what", least=22, most=50), what),
+        Field("message", Column("cause", least=34, most=100), lambda row: Cell(words_of(_item(None, row).text))),
+        Field("ending", Column("outcome"), _ending),
+        field(failures, "session_id", how=Column("last in", drop_priority=1)),
+        field(failures, "sessions", how=Column("sessions", drop_priority=2)),
+        field(failures, "ts", how=Column("last", drop_priority=3)),
+    ]
+    fields[0] = fields[0]._replace(column=Column("times", True))
+    return Table(failures, fields, narrow="message failures", medium="what ending")
 
 
 def _tries(unresolved: Result | None, failures: Result) -> Notes | None:
@@ -125,22 +161,31 @@ def _item(folder: str | None, row: Row) -> Item:
     title = {"tool": tool, "hook": f"{tool} hook", "api": "API request", "agent": agent}[kind]
     if kind in ("agent", "api") and not row["message"]:
         title += " at its turn limit" if row["outcome"] == "max_turns" else " failed"
-    target = one_line(inside_folder(row["target"] or "", folder or row.get("project")))
+    target = one_line(inside_folder(row["command"] or row["target"] or "", folder or row.get("project")))
+    if row.get("targets", 1) > 1 and row["tool"] not in SHELLS:
+        row, target = row | {"target": None}, plural(row["targets"], "file" if target_link(row) else "target")
     return Item(
         title,
         Cell(target, "" if kind == "agent" else "code", link=target_link(row)) if target else None,
         # A page may lack a cause that was recorded, because private text is left out of it.
-        one_line(row["message"] or "") or hinted("", "No cause was recorded"),
+        one_line(_EXIT_CODE.sub("", row["message"] or "")) or hinted("", "No cause was recorded"),
         status=_ending(row) if "recovered" in row else None,
         place=Place.of(row),
     )
 
 
-def _ending(failure: Row) -> Cell:
-    if failure["recovered"]:
-        return Cell("recovered", "green")
-    if failure["unresolved"]:
-        return Cell("unresolved", "red")
-    if failure["outcome"] in _REFUSALS:
-        return Cell(failure["outcome"], "yellow")
-    return Cell("unknown" if failure["recovered"] is None else "failed", "dim")
+def _endings(counts: Row) -> dict[str, int]:
+    return {ending: counts[f"{ending}_failures"] for ending in ENDINGS if counts.get(f"{ending}_failures")}
+
+
+def _ending(problem: Row) -> Cell:
+    endings = _endings(problem)
+    counted = ", ".join(f"{number:,} {ending}" for ending, number in endings.items())
+    style = _STYLES[problem["ending"]] if len(endings) == 1 else ""
+    return Cell(counted if problem["failures"] > 1 else problem["ending"], style)
+
+
+def _legend(failures: Result) -> Notes:
+    return Notes(
+        [" ".join(f"{e.capitalize()}: {_MEANINGS[e]}." for e in _endings(failures.totals))] if failures.count else []
+    )

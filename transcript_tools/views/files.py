@@ -44,7 +44,9 @@ def page(parts: Pending) -> Blocks:
 def page_of_one(parts: Pending, path: str) -> Blocks:
     def item(row: Row) -> Item:
         other = Cell(one_line(row["path"]), "code") if row["path"] != path else None
-        return Item(_how(row), other, short(row["task"] or row["prompt"] or "", 200), place=Place.of(row))
+        commit = Cell(f"next commit {row['commit']}", "dim") if row["commit"] else None
+        purpose = short(row["task"] or row["prompt"] or "", 200)
+        return Item(_how(row), other, purpose, status=commit, place=Place.of(row))
 
     changes = parts["changes"]
     blocks = changes and [
@@ -92,6 +94,7 @@ def _changes(changes: Result) -> Table:
         Field("agent", Column("agent", least=16, most=32), lambda row: Cell(who(row["agent_id"], row["agent_type"]))),
         Field("how", Column("how", drop_priority=2, most=16), lambda row: Cell(_how(row))),
         Field("for", Column("for", least=20, most=80), lambda row: Cell(describe("", row["task"] or row["prompt"]))),
+        *([field(changes, "commit")] if any(row["commit"] for row in changes.table.dicts()) else []),
     ]
     by_path = with_rows(changes, sorted(changes.table.rows, key=lambda row: order[row[path]]))
     return Table(by_path, fields, group=lambda row: one_line(row["path"]))

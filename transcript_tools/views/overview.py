@@ -5,7 +5,7 @@ from typing import Any
 
 from transcript_tools.reports.result import Result, caveats_of
 from transcript_tools.store.query import Row
-from transcript_tools.views import advice, audit, comparison, context, failures, session, tree
+from transcript_tools.views import advice, audit, checks, comparison, context, failures, session, shipped, tree
 from transcript_tools.views.blocks import (
     Blocks,
     Card,
@@ -90,6 +90,8 @@ def session_page(parts: Pending, *, all_agents: bool, order: str) -> Blocks:
             [main_context(known(parts, "context")), context.filled(parts["filled"], summary["folder"])],
         ),
         session.left_failing(known(parts, "unresolved"), summary, _LISTED, failures.NONE_LEFT),
+        checks.last(parts["checks"]),
+        shipped.listed(parts["commits"], parts["pull_requests"]),
         Section(
             "advice",
             advice.TITLE,

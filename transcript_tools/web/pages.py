@@ -120,7 +120,11 @@ _OVERVIEW = {
     "advice": ADVICE,
     "audit": AUDIT,
 }
-_FAILURES = {"sessions": _SESSIONS, "unresolved": Part("unresolved", stage=1), "failures": Part("failures", stage=2)}
+_FAILURES = {
+    "sessions": _SESSIONS,
+    "unresolved": Part("unresolved", stage=1),
+    "failures": Part("failures", Request(limit=0, format="table"), stage=2),
+}
 _TOOLS = {
     "tools": Part("tools"),
     "tools_by_type": Part("tools", Request("tool,agent_type")),

@@ -52,22 +52,26 @@ _SEARCHED_CHARS = 40_000  # The client cuts a command's output at 30,000.
 
 def cause_of(error: str, *, from_program: bool = False) -> str:
     """The client states a cause first. In a program's output it can stand anywhere."""
-    text = _ESCAPE.sub("", _LINE_START.sub("\n", error)).strip()
+    text = _plain(error)
     if lead := _BEFORE_REASON.match(text):
         return _after_traceback(text) or _first_line(text[lead.end() :])
     if _REJECTED.match(text):
         return "Rejected, with no reason given"
     status = _EXIT_CODE.match(text)
     output = text[status.end() :] if status else text
-    line = _stated_cause(output[-_SEARCHED_CHARS:]) if from_program else ""
+    line = stated_cause(output) if from_program else ""
     if not line and not (from_program and status):
         line = _after_traceback(output) or _first_line(output)
     return ": ".join(filter(None, [status and status[1], line]))
 
 
-def _stated_cause(output: str) -> str:
+def _plain(text: str) -> str:
+    return _ESCAPE.sub("", _LINE_START.sub("\n", text)).strip()
+
+
+def stated_cause(output: str) -> str:
     """The line of a program's output that says what went wrong. Where none does, it is better to name none."""
-    output = re.sub(_NO_CAUSE, "", _TASK_PREFIX.sub("", output))
+    output = re.sub(_NO_CAUSE, "", _TASK_PREFIX.sub("", _plain(output[-_SEARCHED_CHARS:])))
     if not re.search(_summary("test_failed"), output):  # The log of tests that passed holds no cause.
         output = re.split(_summary("test_passed"), output)[-1]
     lines = list(dict.fromkeys(line.strip() for line in _WORDED.findall(output)))  # Some versions repeat it all.
@@ -79,6 +83,7 @@ def _stated_cause(output: str) -> str:
         if found := re.compile(sign, re.MULTILINE).search(output):
             placed = re.sub(r" *━+\s+× ", ": ", found[0])
             return placed.strip(": ") if placed != found[0] else _first_line(output[found.start() :])
+    lines = [line for line in lines if not re.match(_summary("test_failed"), line)]  # A count is no cause.
     complaints = re.findall(_COMPLAINT, "\n".join(lines if len(lines) <= _SHORT_LINES else lines[:1] + lines[-8:]))
     return str(complaints[0]) if complaints else _first_line(output) if len(lines) == 1 else ""
 

@@ -24,20 +24,23 @@ def add_checks(facts: Facts, at: At, call_id: object, line: str) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _checks(line: str) -> list[tuple[str, bool, bool, bool]]:
+def _checks(line: str) -> list[tuple[str, bool, bool, bool, bool]]:
     if not may_check(line):
         return []
     # Trees that stayed in the cache would keep the garbage collector busy.
     commands, others = commands_of.__wrapped__(line), []
     deciding: dict[str, bool] = {}
+    runs = []
     for command in commands:
         if kind := command.program in _MAY_CHECK and command.check:
             deciding[kind] = deciding.get(kind, True) and command.step.decides
+            runs.append((command.name, *command.operands))
         else:
             others.append(command)
     sets_status = all(c.program in (_SHOWS if c.step.piped else _PREPARES) for c in others)
     shows_output = not any(c.step.outputs or (c.step.piped and c.program not in _SHOWS) for c in commands)
-    return [(kind, decides, sets_status, shows_output) for kind, decides in deciding.items()]
+    is_repeated = len(set(runs)) < len(runs)
+    return [(kind, decides, sets_status, shows_output, is_repeated) for kind, decides in deciding.items()]
 
 
 def add_output(facts: Facts, at: At, call_id: object, text: str, details: Record) -> None:

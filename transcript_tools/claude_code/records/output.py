@@ -5,14 +5,18 @@ All output of a batch is searched at once in Polars, which takes a fraction of t
 """
 
 import re
+from typing import Any
 
 import polars as pl
 
+from transcript_tools.claude_code.records.causes import stated_cause
 from transcript_tools.claude_code.records.summaries import SIGNS, line_pattern
-from transcript_tools.facts.notes import Commit, Summary
+from transcript_tools.facts.notes import Check, Commit, Summary
 from transcript_tools.facts.rows import Facts, Output
+from transcript_tools.facts.tables import Call
 
 _COMMIT = r"\[(?:detached HEAD|\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] "
+_RED = ("test_failed", "lint_failed", "has_errors", "task_failed")
 _SILENT = r"\A\s*(?:\([A-Za-z]+ completed with no output\))?\s*(?:Shell cwd was reset to .*)?\z"
 _FAILED_TESTS = (
     r"(?m)^(?!.*Test (?:Files|Suites))(?:.*?[ =])??([1-9]\d{0,8}) (?:fail|failed|failing|failures?)\b"
@@ -22,13 +26,12 @@ _FAILED_TESTS = (
 
 def add_readings(facts: Facts) -> None:
     """Turn the output that `facts` has gathered into notes."""
-    cells, width = facts.cells.pop(Output, []), 2 + len(Output._fields)
-    if not cells:
+    if not (outputs := _worth_reading(facts)):
         return
     text = pl.col("text").str.replace_all(r"\x1b\[[0-9;?]*[A-Za-z]|\r", "")
     any_sign = line_pattern(_COMMIT, *(line for lines in SIGNS.values() for line in lines))
     found = (
-        pl.DataFrame({"text": cells[width - 1 :: width]})
+        pl.DataFrame({"text": [output[-1] for output in outputs]})
         .with_row_index()
         .select("index", silent=pl.col("text").str.contains(_SILENT), lines=text.str.extract_all(any_sign))
         .filter(pl.col("silent") | (pl.col("lines").list.len() > 0))
@@ -36,7 +39,7 @@ def add_readings(facts: Facts) -> None:
         .with_columns(**{sign: pl.col("lines").str.contains(line_pattern(*lines)) for sign, lines in SIGNS.items()})
     )
     for row in found.iter_rows(named=True):
-        file_id, pos, call_id, task_id, _ = cells[row["index"] * width : (row["index"] + 1) * width]
+        file_id, pos, call_id, task_id, printed = outputs[row["index"]]
         at = file_id, pos
         for branch, sha, subject in dict.fromkeys(
             re.findall(r"(?m)^\[(\S+) (?:\S+ )?([0-9a-f]{7,40})\] (.*)", row["lines"])
@@ -44,4 +47,18 @@ def add_readings(facts: Facts) -> None:
             facts.add(at, Commit(call_id, task_id, sha, None if branch == "detached" else branch, subject))
         if signs := [sign for sign in (*SIGNS, "silent") if row[sign]]:
             counts = re.findall(_FAILED_TESTS, row["lines"]) if row["test_failed"] else None
-            facts.add(at, Summary(call_id, task_id, " ".join(signs), int("".join(counts[-1])) if counts else None))
+            cause = stated_cause(printed) if any(row[sign] for sign in _RED) else ""
+            failed = int("".join(counts[-1])) if counts else None
+            facts.add(at, Summary(call_id, task_id, " ".join(signs), failed, cause or None))
+
+
+def _worth_reading(facts: Facts) -> list[tuple[Any, ...]]:
+    """Leaves out the output of calls that this batch shows to run neither a check nor git."""
+    calls = zip(facts.column(Call, "tool_use_id"), facts.column(Call, "target"), strict=True)
+    idle, wanted = set(), {str(call_id) for call_id in facts.column(Check, "tool_use_id")}
+    for call_id, target in calls:
+        (wanted if target and "git " in target else idle).add(str(call_id))
+    idle -= wanted  # A gateway may give many calls one id.
+    cells = facts.cells.pop(Output, [])
+    width = 2 + len(Output._fields)
+    return [output for output in zip(*[iter(cells)] * width, strict=True) if output[3] or str(output[2]) not in idle]

@@ -2,7 +2,7 @@
 WITH runs AS (
     SELECT *, min(ts) FILTER (outcome = 'error') OVER (PARTITION BY project, command) AS first_failed
     FROM hook_runs JOIN (SELECT session_id, project FROM selected_sessions) USING (session_id)
-    WHERE in_period(ts) AND command IS NOT NULL AND outcome IS NOT NULL AND error_text IS DISTINCT FROM 'Timed out'
+    WHERE ts IS NOT NULL AND in_period(ts) AND command IS NOT NULL AND outcome IS NOT NULL AND error_text IS DISTINCT FROM 'Timed out'
 )
 SELECT
     project, command, count(*) AS failures, count(DISTINCT session_id) AS sessions, min(ts) AS first_at, max(ts) AS last_at,

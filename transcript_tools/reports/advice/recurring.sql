@@ -4,7 +4,7 @@ WITH
     failed AS (
         SELECT *, problem_of(error_cause) AS problem FROM selected_calls
         ANTI JOIN (FROM checks WHERE NOT passed) USING (session_id, tool_use_id)
-        WHERE outcome = 'error' AND target IS NOT NULL AND (
+        WHERE outcome = 'error' AND target IS NOT NULL AND ts IS NOT NULL AND (
             (tool = 'Bash' AND contains(error_cause, ': '))
             OR ((tool = 'Skill' OR is_spawner(tool)) AND regexp_matches(error_cause, '^Unknown skill|^Agent type .* not found'))
         )

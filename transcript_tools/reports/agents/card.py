@@ -36,7 +36,9 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
         "runs": result_of(connection, report, values, Request(is_part=True), runs),
         "children": _children(connection, report, values, request),
         "tools": run(connection, "tools", values, listed),
-        "failures": run(connection, "failures", values, listed),
+        "failures": run(connection, "failures", values, listed._replace(format=request.format)),
+        "checks": run(connection, "last_checks", values, Request(is_part=True)),
+        "commits": run(connection, "commits", values, listed),
         "files": run(connection, "files", values, listed),
     }
     table = table.with_column("unjudged_commands", "BIGINT", [parts["files"].totals["unjudged_commands"]])

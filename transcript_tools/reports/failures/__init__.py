@@ -1,6 +1,6 @@
 """Reports on what went wrong, and on hooks."""
 
-from transcript_tools.reports.columns import column
+from transcript_tools.reports.columns import Column, column
 from transcript_tools.reports.declaration import HISTORY, Parameter, Report
 from transcript_tools.reports.groupings import PERIODS
 
@@ -16,11 +16,22 @@ REPORTS = [
         example="tt failures --unresolved --since 7d",
         parameters=(Parameter("unresolved", "Only work that was left failing.", type=bool, default=False),),
         groupings=("kind", "tool", "error", *_PLACES),
+        columns={"sessions": Column("sessions")},
         totals=True,
         lacks_unmeasured=True,
         screen="failures:failures_screen",
     ),
     Report("unresolved", "Each thing that was left failing, once.", function="failures.build:unresolved"),
+    Report(
+        "corrections",
+        "List where you refused a call or interrupted Claude, and what you said.",
+        sql="failures/corrections",
+        section=HISTORY,
+        example="tt corrections --project shop --since 30d",
+        screen="corrections:corrections_screen",
+        screen_rows=10,
+        page=True,
+    ),
     Report("last_checks", "The last run of each kind of check.", function="failures.last_checks:build"),
     Report(
         "hooks",

@@ -1,20 +1,19 @@
 """The list of failures, its sums, and what of it was left failing."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 
 from transcript_tools.claude_code.tools import SHELLS
+from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.failures.calls import judge_calls
+from transcript_tools.reports.failures.problems import COUNTS, by_problem, counts, summed
 from transcript_tools.reports.groupings import GROUPINGS, PERIODS, grouped, parse_by
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Row, Rows, Values, query, typed_rows
-
-# Each failure has exactly one of these.
-ENDINGS = ("recovered", "unresolved", "refused", "unknown")
 
 _GROUPINGS = GROUPINGS | {
     "kind": {"kind": "kind"},
@@ -28,38 +27,41 @@ _WHAT = {
 }
 _WHERE = dict.fromkeys(("project", "tool_use_id", "command"), _TEXT)
 _LISTED = _WHAT | {"recovered": "BOOLEAN", "unresolved": "BOOLEAN", "title": _TEXT} | _WHERE | {"ending": _TEXT}
-_COUNTS = dict.fromkeys(("failures", "sessions", *(f"{ending}_failures" for ending in ENDINGS)), "BIGINT")
-_PROBLEM = _WHAT | _COUNTS | {"targets": "BIGINT"} | _WHERE
+_LISTED["problem_id"] = "BIGINT"  # The same in the rows of one problem.
+_COUNTS = dict.fromkeys(COUNTS, "BIGINT")
 
 
 def failures(connection: Connection, report: Report, values: Values, request: Request) -> Result:
     """A row for each failure. A screen gets one for each problem, with those that were left failing first."""
     by = parse_by(request.by, report.groupings)
-    keys, found = judged(connection, values, by)
+    keys, found = _judged(connection, values, by)
     if request.arguments["unresolved"]:
         found = [failure for failure in found if failure["unresolved"]]
     if by:
         table = _sums(keys, found, by)
-    elif request.format == "problems":
-        problems = _summed(found, lambda failure: (failure["unresolved"], _problem(failure)))
-        problems.sort(key=lambda problem: (not problem["unresolved"], -problem["failures"]))
-        table = _rows(_PROBLEM, problems)
+    elif request.format == "table":
+        table = _rows(_LISTED | _COUNTS | {"targets": "BIGINT"}, by_problem(found))
     else:
         table = _rows(_LISTED, found)
     result = result_of(connection, report, values, request, table)
-    result.totals |= _counts(found)
+    result.totals |= counts(found)
+    if request.arguments.get("with_unresolved"):  # Saves judging them twice.
+        result.parts["unresolved"] = result_of(connection, REPORTS["unresolved"], values, Request(), _left(found))
     return result
 
 
 def unresolved(connection: Connection, report: Report, values: Values, request: Request) -> Result:
-    """The last failure of each thing, with the number of its tries. What stopped a thread comes first."""
-    found = [failure for failure in judged(connection, values, [])[1] if failure["unresolved"]]
-    last = _summed(found, lambda failure: (failure["session_id"], failure["kind"], failure["thing"]))
+    return result_of(connection, report, values, request, _left(_judged(connection, values, [])[1]))
+
+
+def _left(found: list[Row]) -> Rows:
+    """The last failure of each thing that was left failing, with its tries. What stopped a thread comes first."""
+    last = summed((f for f in found if f["unresolved"]), lambda f: (f["session_id"], f["kind"], f["thing"]))
     last.sort(key=lambda failure: ("api", "agent", "tool", "hook").index(failure["kind"]))
-    return result_of(connection, report, values, request, _rows(_WHAT | {"failures": "BIGINT"} | _WHERE, last))
+    return _rows(_WHAT | {"failures": "BIGINT"} | _WHERE, last)
 
 
-def judged(connection: Connection, values: Values, by: list[str]) -> tuple[dict[str, str], list[Row]]:
+def _judged(connection: Connection, values: Values, by: list[str]) -> tuple[dict[str, str], list[Row]]:
     """The types of the groupings' columns, and the selected failures, each with its `key` in those columns."""
     sql = sql_file("failures/failures")
     names = list({name: None for grouping in by for name in _GROUPINGS[grouping]})
@@ -82,7 +84,9 @@ def judged(connection: Connection, values: Values, by: list[str]) -> tuple[dict[
     for failure in stopping:
         is_stopped = (failure["session_id"], failure["agent_id"]) in stopped
         failure.update(thing=failure["agent_id"], unresolved=is_stopped and failure["recovered"] is False)
+    problems: dict[Hashable, int] = {}
     for failure in found:
+        failure["problem_id"] = problems.setdefault(_problem(failure), len(problems) + 1)
         failure["ending"] = ending = _ending(failure)
         failure["recovered"] = None if ending == "unknown" else ending == "recovered"
     return dict(zip(names, table.types, strict=False)), found
@@ -114,29 +118,13 @@ def _problem(failure: Row) -> Hashable:
     return failure["kind"], failure["tool"], failure["problem"], failure["name"] if is_bare else None
 
 
-def _summed(found: list[Row], key: Callable[[Row], Hashable]) -> list[Row]:
-    """The latest failure of each group, with the group's counts."""
-    groups = defaultdict(list)
-    for failure in found:
-        groups[key(failure)].append(failure)
-    return [
-        own[0] | _counts(own) | {"targets": len({f["command"] or f["target"] for f in own})} for own in groups.values()
-    ]
-
-
-def _counts(found: list[Row]) -> dict[str, int]:
-    endings = Counter(failure["ending"] for failure in found)
-    sessions = len({failure["session_id"] for failure in found})
-    return dict(zip(_COUNTS, (len(found), sessions, *(endings[ending] for ending in ENDINGS)), strict=True))
-
-
 def _rows(types: dict[str, str], found: Iterable[Row]) -> Rows:
     return typed_rows(types, [tuple([failure[name] for name in types]) for failure in found])
 
 
 def _sums(keys: dict[str, str], found: list[Row], by: list[str]) -> Rows:
     """Periods stay in order of time. Other groups go by their size. An error is shown as it was last worded."""
-    groups = _summed(found, lambda f: tuple(f["problem"] if name == "message" else f["key"][name] for name in keys))
+    groups = summed(found, lambda f: tuple(f["problem"] if name == "message" else f["key"][name] for name in keys))
     if set(by).isdisjoint(PERIODS):
         groups.sort(key=lambda group: -group["failures"])
     return _rows(

@@ -60,8 +60,10 @@ def judge_calls(connection: Connection, failures: list[Row]) -> None:
     for (_, thing), (last, *earlier) in tries.items():
         # A commit that failed once and was not tried again has often been made in another way.
         last["unresolved"] &= bool(earlier) or thing not in SHIPPING
-        for failure in earlier:  # What is still failing at its last try was so at the earlier ones.
-            failure["unresolved"] |= last["unresolved"]
+        for failure in earlier:  # A check that still fails did so all along. A commit may have met another obstacle.
+            failure["unresolved"] = last["unresolved"] and (
+                thing not in SHIPPING or failure["problem"] == last["problem"]
+            )
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ WITH
         FROM tool_calls WHERE passes(session_id, selection().session)
     ),
     red AS (
-        SELECT session_id, agent_id, seq, tool_use_id, max(kind) AS "check", max(failed_tests) AS failed_tests
+        SELECT session_id, agent_id, seq, tool_use_id, max(kind) AS "check", max(failed_tests) AS failed_tests, max(failure) AS failure
         FROM checks WHERE NOT passed AND passes(session_id, selection().session) GROUP BY ALL
     ),
     -- The call that started an agent which failed is listed as that agent. A check can fail in a call that succeeds.
@@ -21,9 +21,9 @@ WITH
             if(outcome IN ('denied', 'blocked'), outcome, 'error') AS outcome,
             CASE
                 WHEN calls.outcome <> 'ok' THEN error_cause
-                WHEN failed_tests = 1 THEN '1 test failed, though the command exited with 0'
-                WHEN "check" = 'test' THEN concat(coalesce(failed_tests::VARCHAR, 'Some'), ' tests failed, though the command exited with 0')
-                ELSE if("check" = 'lint', 'The linter', 'The build') || ' failed, though the command exited with 0'
+                ELSE concat_ws(': ', 'Exit code 0', failed_tests || if(failed_tests = 1, ' test failed', ' tests failed'), CASE
+                    WHEN failure IS NULL AND failed_tests IS NULL THEN 'Its output says that it failed' ELSE failure
+                END)
             END AS error_cause,
             nullif("check" IS NULL AND (ts, seq) < if(tool = 'Read', last_read, last_success), false) AS recovered
         FROM calls LEFT JOIN red USING (session_id, agent_id, seq, tool_use_id) LEFT JOIN (
@@ -41,7 +41,11 @@ WITH
         SELECT
             'hook' AS kind, session_id, agent_id, seq, ts, event AS tool, tool_use_id,
             if(outcome IS NULL, NULL, command) AS target, error_text AS error_cause,
-            if(target IS NULL, NULL, coalesce(bool_or(outcome IN ('ok', 'blocked')) OVER later, false)) AS recovered
+            -- A hook that timed out may well have been quick the next time, which leaves no record.
+            CASE
+                WHEN target IS NULL THEN NULL WHEN bool_or(outcome IN ('ok', 'blocked')) OVER later THEN true
+                WHEN error_text IS DISTINCT FROM 'Timed out' THEN false
+            END AS recovered
         FROM hook_runs WHERE passes(session_id, selection().session)
         WINDOW later AS (PARTITION BY session_id, event, command ORDER BY ts DESC, seq DESC),
             together AS (PARTITION BY session_id, agent_id, coalesce(tool_use_id, seq::VARCHAR))

@@ -1,7 +1,7 @@
 """Reports on sessions."""
 
 from transcript_tools.reports.columns import column
-from transcript_tools.reports.declaration import AGENT, HISTORY, ONE_SESSION, SESSION_ID, Chart, Report
+from transcript_tools.reports.declaration import AGENT, HISTORY, ONE_SESSION, SESSION_ID, Chart, Parameter, Report
 
 REPORTS = [
     Report(
@@ -13,6 +13,7 @@ REPORTS = [
         parameters=(
             SESSION_ID._replace(help="The start of a session's or an agent's id. Default: the latest session."),
             AGENT,
+            Parameter("commit", "The session that made this commit.", "SHA"),
         ),
         screen="session:session_screen",
         chart=lambda by: Chart("timeline:timeline", (("summary",), ("chains",), ("timeline",))),
@@ -30,6 +31,8 @@ REPORTS = [
         },
         totals=True,
     ),
+    Report("commits", "The commits that were made.", sql="sessions/commits"),
+    Report("pull_requests", "The pull requests that sessions were linked to.", sql="sessions/pull_requests"),
     Report("totals", "The headline figures of a selection.", sql="sessions/totals"),
     Report("choices", "The values that the filters can take.", sql="sessions/choices"),
     Report("summary", "One session with its headline figures.", function="sessions.session:summary"),

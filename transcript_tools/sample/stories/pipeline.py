@@ -16,6 +16,7 @@ def retry_loop(out: Folder, p: Project) -> None:
     main.ask("Stop retrying. The database container is down.")
     main.overloaded(3)
     main.work(p.bash("docker compose up -d db", "Container db started", 9), p.test("tests/test_export.py"))
+    _check_schema(main)
     main.say("With the database up, they pass.")
     main.ask("How can the tests start it themselves?")
     main.consult_advisor("Start it from a fixture that lasts for the whole run, and wait until its port answers.")
@@ -45,6 +46,7 @@ def long_migration(out: Folder, p: Project) -> None:
         reviewer.work(p.diff(60))
         reviewer.fail()
     review(main, "Review the migration again", schema)
+    _check_schema(main)
     main.say("The jobs are migrated and reviewed.")
     main.tell_limits(46, 18)
 
@@ -65,4 +67,12 @@ def forked_experiment(out: Folder, p: Project) -> None:
     with delegate(main, "doc-writer", "Record the decision", task, "opus") as writer:
         writer.work(p.read("bench/by_sort.py"), p.write("docs/deduplication.md", 12))
         writer.say("docs/deduplication.md has the decision and both measurements.")
+    _check_schema(main)
     main.say("It is in docs/deduplication.md.")
+
+
+def _check_schema(main: MainThread) -> None:
+    """Each session finds out anew that the tool is only in the project's environment."""
+    p = main.project
+    main.work(p.bash("alembic current").fails("Exit code 127\nbash: alembic: command not found"))
+    main.work(p.bash("uv run alembic current", "3f1c (head)", 1))

@@ -15,7 +15,7 @@ def quick_fix(out: Folder, p: Project) -> None:
     main.ask("Review it and commit.")
     review(main, "Review the rounding fix", "src/cart/apply.py")
     main.work(p.bash("ruff check", "All checks passed!").approved(35))
-    main.work(p.bash("git commit -am 'Round cart totals once'", "1 file changed"))
+    main.work(p.commit("-am", "Round cart totals once", "main", "4be07c1"))
     main.say("Committed.")
 
 
@@ -53,7 +53,10 @@ def guard_rails(out: Folder, p: Project) -> None:
     main.work(p.mcp("postgres", "query", "1,308 rows", sql="SELECT image FROM products"))
     main.work(p.write("scripts/unused_images.py").approved(20))
     main.work(p.edit("deploy/production.py").blocked("deploy/ is changed by pull request only"))
-    main.work(p.bash("rm -rf media/products").denied(), p.bash("git clean -fdx media").rejected())
+    main.work(
+        p.bash("rm -rf media/products").denied(),
+        p.bash("git clean -fdx media").rejected("Never delete media. List it."),
+    )
     main.say("I have deleted nothing. How should I go on?")
     main.ask("Only list them. I'll delete them myself.")
     main.work(p.bash("python scripts/unused_images.py > unused.txt", seconds=12).approved(8))

@@ -124,7 +124,7 @@ def _ship(main: MainThread, p: Project) -> None:
         reviewer.say(f"The change is sound. I corrected a misspelled name in {CARDS}.")
         auditor.work(p.grep("redeem"), p.read(CARDS), p.read(PAYMENTS, 180))
         auditor.say("No. Codes are compared in constant time, attempts are limited, and a retry redeems nothing new.")
-    main.work(p.bash("git commit -a --amend -m 'Add gift cards'", "22 files changed"))
+    main.work(p.commit("-a --amend -m", "Add gift cards", "gift-cards", "9c31fa2"))
     main.work(p.bash("git push --force origin gift-cards").denied())
     # The rule that denied it matches only the long option.
     main.work(p.bash("git push -f origin gift-cards", "+ gift-cards -> gift-cards (forced update)", 2).approved(6))

@@ -37,7 +37,7 @@ def parallel_research(out: Folder, p: Project) -> None:
     task = "Load the readings of all stations with one query, and add an index on readings.station_id."
     with delegate(main, "implementer", "Batch the station queries", task) as builder:
         builder.work(p.read("src/station/fetch.py", 70), p.edit("src/station/fetch.py"))
-        builder.work(p.write("migrations/readings_index.py", 12), p.test())
+        builder.work(p.write("migrations/readings_index.py", 12), p.piped_test(count=7, failed=2))
         builder.say("One query now serves all stations, and migrations/readings_index.py adds the index.")
     main.say("The endpoint now answers in 140 ms.")
 

@@ -187,7 +187,8 @@ CREATE OR REPLACE TABLE checks (
     tool_use_id VARCHAR, -- That call.
     kind VARCHAR,        -- `test`, `build` or `lint`, which includes type checks.
     passed BOOLEAN,      -- From the runner's summary, or from an exit status that no pipe hides. NULL if the transcript cannot tell.
-    failed_tests INTEGER -- How many tests failed, where the summary counts them.
+    failed_tests INTEGER, -- How many tests failed, where the summary counts them.
+    failure VARCHAR      -- The line of its output that says what failed, with secrets masked.
 );
 
 -- A commit that git reported to an agent. Key: session_id, sha.

@@ -19,6 +19,14 @@ QUALIFY CASE evidence
     ELSE true
 END;
 
+-- Older versions record a timeout as a cancellation. A person does not cancel a hook twice after the same time.
+UPDATE hook_runs AS h SET outcome = 'error', error_text = 'Timed out'
+FROM (
+    SELECT session_id, command FROM hook_runs WHERE outcome = 'cancelled' AND session_id IN (FROM scope)
+    GROUP BY ALL HAVING count(duration_ms) > 1 AND min(duration_ms) >= greatest(0.95 * max(duration_ms), 5000)
+) AS slow
+WHERE (h.session_id, h.command, h.outcome) = (slow.session_id, slow.command, 'cancelled');
+
 INSERT INTO api_errors BY NAME
 SELECT session_id, agent_id, seq, ts, status, error_kind AS kind, retried, error_cause
 FROM notes WHERE kind = 'api-error' AND origin = 'line';

@@ -4,7 +4,7 @@
 CREATE TEMP TABLE readings AS
 SELECT r.* REPLACE (coalesce(b.thread, r.thread) AS thread, coalesce(b.tool_use_id, r.tool_use_id) AS tool_use_id)
 FROM (
-    SELECT session_id, thread, seq, kind, tool_use_id, task_id, signs, failed_tests, sha, branch, subject FROM notes WHERE kind IN ('summary', 'commit')
+    SELECT session_id, thread, seq, kind, tool_use_id, task_id, signs, failed_tests, error_cause AS cause, sha, branch, subject FROM notes WHERE kind IN ('summary', 'commit')
 ) AS r
 LEFT JOIN background_calls AS b USING (session_id, task_id);
 
@@ -12,7 +12,7 @@ INSERT INTO checks BY NAME
 WITH
     runs AS (
         SELECT
-            c.session_id, c.agent_id, c.seq, c.ts, c.tool_use_id, check_kind AS kind, failed_tests, shows_status, shows_output,
+            c.session_id, c.agent_id, c.seq, c.ts, c.tool_use_id, check_kind AS kind, failed_tests, cause, shows_status, shows_output, is_repeated,
             string_split(coalesce(signs, ''), ' ') AS seen,
             outcome = 'ok' AND (task_id IS NULL OR exit_code = 0) AS succeeded,
             -- A check that could not start, or was stopped, has not failed.
@@ -20,17 +20,18 @@ WITH
                 c.error_cause, '(?i)not found|no such file|missing script|no_script|no module named|unrecognized|unknown|unexpected argument|main module|no rule to make|no task'
             ) AS exited
         FROM new_calls AS c
-        JOIN (SELECT DISTINCT file_id, pos, tool_use_id, check_kind, shows_status, sets_status, shows_output FROM notes WHERE kind = 'check')
+        JOIN (SELECT DISTINCT file_id, pos, tool_use_id, check_kind, shows_status, sets_status, shows_output, is_repeated FROM notes WHERE kind = 'check')
             USING (file_id, pos, tool_use_id)
         LEFT JOIN background_calls AS b USING (thread, tool_use_id)
         LEFT JOIN (
-            SELECT thread, tool_use_id, arg_max_null(COLUMNS(['signs', 'failed_tests']), seq) FROM readings WHERE kind = 'summary' GROUP BY ALL
+            SELECT thread, tool_use_id, arg_max_null(COLUMNS(['signs', 'failed_tests', 'cause']), seq) FROM readings WHERE kind = 'summary' GROUP BY ALL
         ) USING (thread, tool_use_id)
         WHERE outcome NOT IN ('denied', 'blocked')
     ),
     -- What speaks of this kind of check alone.
     own AS (
         SELECT *, count(*) OVER (PARTITION BY session_id, agent_id, seq, tool_use_id) = 1 AS is_only_kind, CASE
+            WHEN is_repeated AND list_has_all(seen, [kind || '_failed', kind || '_passed']) THEN NULL
             WHEN list_contains(seen, kind || '_failed') THEN false
             WHEN succeeded AND shows_status THEN true
             WHEN is_only_kind AND (exited OR list_contains(seen, 'task_failed')) THEN false
@@ -44,17 +45,18 @@ SELECT
     session_id, agent_id, seq, ts, tool_use_id, kind,
     -- Errors belong to the one check that can have printed them.
     coalesce(verdict, CASE
-        WHEN NOT list_contains(seen, 'has_errors') THEN NULL
+        WHEN is_repeated OR NOT list_contains(seen, 'has_errors') THEN NULL
         WHEN is_only_kind THEN false
         WHEN kind <> 'test' AND NOT list_has_any(seen, ['test_failed', 'lint_failed'])
             AND count(*) FILTER (kind <> 'test' AND verdict IS NULL) OVER (PARTITION BY session_id, agent_id, seq, tool_use_id) = 1 THEN false
     END) AS passed,
-    if(kind = 'test', failed_tests, NULL) AS failed_tests
+    if(kind = 'test' AND NOT passed, failed_tests, NULL) AS failed_tests, if(NOT passed, cause, NULL) AS failure
 FROM own;
 
 -- Git's hooks run tests too, and only their summary shows that.
 INSERT INTO checks BY NAME
-SELECT DISTINCT c.session_id, agent_id, c.seq, ts, tool_use_id, 'test' AS kind, NOT contains(signs, 'test_failed') AS passed, failed_tests
+SELECT DISTINCT c.session_id, agent_id, c.seq, ts, tool_use_id, 'test' AS kind, NOT contains(signs, 'test_failed') AS passed, failed_tests,
+    if(passed, NULL, cause) AS failure
 FROM new_calls AS c JOIN readings USING (thread, tool_use_id)
 WHERE contains(signs, 'test_') AND is_shell(tool) AND regexp_matches(target, '\bgit (commit|push)\b')
     AND (thread, tool_use_id) NOT IN (SELECT (thread, tool_use_id) FROM notes WHERE kind = 'check' AND tool_use_id IS NOT NULL);
