@@ -155,7 +155,7 @@ def test_sources_are_counted_budgeted_and_missed(history, tmp_path):
     assert sorted(
         f"{source}: {text.removeprefix('2026-06-01 10:00:0')[2:]}" for source, text in found if source != "new"
     ) == [
-        "ann: ann was last active, and has sent nothing for 11 days",
+        "ann: ann has sent nothing for 11 days",
         "ann: the day of ann had cost $3.00, against a budget of $1.00",
         "bob: the day of bob had cost $3.00, against a budget of $1.00",
         "bob: the root of bob is missing",
@@ -169,6 +169,13 @@ def test_sources_are_counted_budgeted_and_missed(history, tmp_path):
         ("bob", 2, 1, 1, 0, None),
         ("new", 1, 0, 1, 0, None),
     ]
+
+
+def test_a_merged_source_is_not_missing_for_lack_of_the_other_machines_folders(history, main, tmp_path):
+    transcript_tools.load(f"ann={history.write()}", history.db)
+    shutil.rmtree(history.root)
+    checks = transcript_tools.load(history.db, tmp_path / "team.duckdb").audit(until="2026-06-02", checks=True)
+    assert checks.filter(rule="quiet-source")["status", "checked"].rows() == [("passed", "1 source")]
 
 
 @pytest.fixture

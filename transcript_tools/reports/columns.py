@@ -113,6 +113,8 @@ COLUMNS: dict[str, Column | None] = {
     "total_ms": _sum("time", gaps=("untimed_runs",)),
     "untimed_runs": Column("untimed", drop_priority=4, summed=True, only_with="untimed_runs"),
     "errors": _sum("errors", gaps=_COUNT, alarm="red"),
+    "audit_errors": _sum("errors", alarm="red"),
+    "audit_warnings": _sum("warnings", alarm="yellow"),
     "denied": _sum("denied", alarm="yellow"),
     "blocked": _sum("blocked", alarm="yellow"),
     "waited_ms": _sum("waited", gaps=("untimed_waits",)),

@@ -3,21 +3,22 @@
 import os
 from collections.abc import Iterator
 
-from transcript_tools.audit.finding import Checked, Finding, Result, Subject
+from transcript_tools.audit.finding import Checked, Finding, Result, Severity, Subject
 from transcript_tools.audit.history import History
 from transcript_tools.files.opening import is_url
 
 # The start of the period does not count: the longer a source is quiet, the more it matters.
 _SOURCES = """
 WITH known AS (
-    SELECT coalesce(label, path) AS source, list(path) FILTER (NOT is_default) AS paths,
-        bool_or(label <> path AND NOT is_default) AS named
+    SELECT coalesce(label, path) AS source, list(coalesce(merged_from, path)) FILTER (NOT is_default) AS paths,
+        bool_or(label <> path AND NOT is_default) AS named, bool_or(is_default AND merged_from IS NULL) AS is_here
     FROM _facts.roots WHERE getvariable('sees_one_project') IS NULL GROUP BY ALL
 ), active AS (
     SELECT source, max(last_active(started_at, ended_at)) AS ts FROM sessions
     WHERE getvariable('sees_one_project') IS NULL GROUP BY ALL
 )
-SELECT source, paths, named, ts, (epoch(least(now(), selection().until)) - epoch(ts)) / 86400 AS days
+SELECT source, paths, named, bool_or(is_here AND ts IS NOT NULL) OVER () AS is_personal, ts,
+    (epoch(least(now(), selection().until)) - epoch(ts)) / 86400 AS days
 FROM known FULL JOIN active USING (source) ORDER BY source
 """
 _NO_ONE = Subject(None, None, None, None)
@@ -25,7 +26,7 @@ _FIX = "Check its upload. If the machine is retired or its owner is away, accept
 
 
 def check(history: History, *, days: float = 7) -> Iterator[Result]:
-    """It is for sources that were given a label: one person's own history may well be quiet."""
+    """It is for sources that were given a label. In a person's own history, an old laptop is no cause for alarm."""
     if any(history.filters.get(name) is not None for name in ("session", "sessions", "project", "agent_type", "model")):
         return
     for row in history.rows(_SOURCES):
@@ -39,7 +40,8 @@ def check(history: History, *, days: float = 7) -> Iterator[Result]:
         elif ts is None:
             what, evidence = "empty", f"{source} has sent no session"
         elif row["days"] > days:
-            what, evidence = "quiet", f"{source} was last active, and has sent nothing for {int(row['days']):,} days"
+            what, evidence = "quiet", f"{source} has sent nothing for {int(row['days']):,} days"
         else:
             continue
-        yield Finding("warning", _NO_ONE, evidence, _FIX, ts, source=source, key=(what, source, ts))
+        severity: Severity = "info" if row["is_personal"] else "warning"
+        yield Finding(severity, _NO_ONE, evidence, _FIX, ts, source=source, key=(what, source, ts))
