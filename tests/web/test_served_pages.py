@@ -230,7 +230,7 @@ def test_what_is_wrong_gets_a_message(history, monkeypatch, caplog):
         ("sessions?sort=height", 400, "cannot be sorted by 'height'"),
         ("agent?session=s1&id=main&at=-1", 400, "must be a whole number"),
         ("search?q=(&regex=1", 400, "Cannot search for this pattern"),
-        ("?since=2030-01-01", 200, "No session matches the filters."),
+        ("?since=2030-01-01", 200, "No session falls in this period. The latest one ended on 1 Jun 2026, 10:00."),
         ("?since=2000-01-01", 200, "Nothing was delegated."),  # Too long a period to compare.
     ]:
         assert message in text_of(read(address, status))

@@ -15,6 +15,7 @@ Calls = dict[tuple[str, str], dict[str, Any]]
 
 # A failure's text that is not named here is withheld.
 _SHAREABLE = ("session_id", "agent_id", "agent_type", "kind", "tool", "outcome", "project", "tool_use_id", "ending")
+_ABOUT_WRITES = ("read-only-agent-wrote", "left-worktree")
 _CALLS = """
 SELECT session_id, tool_use_id, agent_id, ts, tool, target, target_kind, target_cut, cwd FROM tool_calls
 WHERE tool_use_id IN (SELECT unnest(from_json($ids, '["VARCHAR"]')))
@@ -58,13 +59,15 @@ def _with_files(audit: Result, whole: Calls, shareable: Calls) -> Result:
         # A finding about a whole run names the call that started it, which says nothing here.
         is_about_call = key in whole and all(whole[key][name] == finding[name] for name in ("agent_id", "ts"))
         tools.append(whole[key]["tool"] if is_about_call else None)
-        files.append(_files(whole[key], shareable[key]) if is_about_call else None)
+        files.append(_files(whole[key], shareable[key], finding["rule"]) if is_about_call else None)
     return replace(audit, table=audit.table.with_column("tool", "VARCHAR", tools).with_column("file", "VARCHAR", files))
 
 
-def _files(call: dict[str, Any], shareable: dict[str, Any]) -> str | None:
-    """The file that a call names, or those that its command writes."""
+def _files(call: dict[str, Any], shareable: dict[str, Any], rule: str) -> str | None:
+    """The file that a call names, or those that its command writes, if that is what was found."""
     if call["target_kind"] != "command":
         return shareable["target"] if call["target_kind"] == "file" else None
+    if rule not in _ABOUT_WRITES:
+        return None
     verdict = files_written(call["tool"], call["target"], call["cwd"], target_cut=call["target_cut"])
     return ", ".join(sorted({write.path for write in named_files(verdict, call["cwd"]).writes if write.path})) or None

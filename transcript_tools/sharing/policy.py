@@ -15,6 +15,12 @@ from transcript_tools.store.schema import public_tables
 # The columns that are private in part, each with what is left of it.
 _PARTLY_PRIVATE: dict[str, dict[str, str]] = {
     "sessions": {"title": "if(title_source = 'prompt', NULL, title)"},
+    # Hooks that all had no name would be summed as one.
+    "hook_runs": {
+        "command": """CASE
+            WHEN command IS NOT NULL THEN event || ' hook ' || dense_rank() OVER (PARTITION BY event ORDER BY command)
+        END"""
+    },
     "tool_calls": {
         # A slash command has arguments after its name. An MCP tool's `path` may be a URL, and its `to` an address.
         "target": r"""CASE
@@ -33,7 +39,7 @@ _DERIVED = """
     project folder git_branch source forked_from spawn_tool_use_id link_method chain spawn_prompt_id requested_model
     main_model start_cwd client_version turn_id model_name region mcp_server path detail name scope root tools
     disallowed_tools skills mcp_servers hooks memory color cache_ttl faults pull_request typed_on_branch
-    claude_version definition_digest continues_session_id
+    claude_version definition_digest continues_session_id window
 """
 
 

@@ -6,23 +6,23 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from transcript_tools.errors import InvalidOption, NotFound
-from transcript_tools.reports.advice.build import in_brief
 from transcript_tools.reports.filters import CUTTING
 from transcript_tools.reports.lookup import NO_SESSION
 from transcript_tools.reports.result import Request, Result, totals_of
 from transcript_tools.reports.runner import run
+from transcript_tools.reports.sessions.session import summaries
 from transcript_tools.sharing.incidents import without_text
 from transcript_tools.sharing.policy import without_private_text
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Values
+from transcript_tools.store.query import Values, query
 from transcript_tools.store.snapshot import is_snapshot
+from transcript_tools.views.table import with_rows
 
 Parts = dict[str, Result]
 
 _COSTLIEST, _DETAILED = 12, 20
 # Each part's report, and its groupings.
 _ALWAYS = {
-    "totals": "totals",
     "advice": "advise",
     "models": "usage model",
     "permissions": "permissions",
@@ -33,7 +33,7 @@ _ALWAYS = {
     "files": "files",
 }
 _OF_MANY = {"types": "agents", "projects": "usage project", "days": "usage day,model"}
-_OF_EACH_SESSION = {"summary": "summary", "agents": "chains", "timeline": "timeline"}
+_OF_EACH_SESSION = {"agents": "chains", "timeline": "timeline"}
 
 
 def report_parts(connection: Connection, values: Values, *, include_text: bool) -> tuple[Parts, list[Parts]]:
@@ -41,12 +41,12 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
 
     There are no `days` if the selection is one whole session.
     """
-    sessions = run(connection, "sessions", values)
-    if not sessions.count:
+    first_two = query(connection, "SELECT session_id FROM selected_sessions LIMIT 2", values).rows
+    if not first_two:
         raise NotFound(NO_SESSION)
-    is_one = sessions.count == 1 and values.keys().isdisjoint(CUTTING)
+    is_one = len(first_two) == 1 and values.keys().isdisjoint(CUTTING)
     if is_one:
-        values = {"session": sessions.table.first()["session_id"]}
+        values = {"session": first_two[0][0]}
     # These judge commands, so they must see them to agree with every other screen.
     parts = _run(connection, {"failures": "failures", "unresolved": "unresolved"}, values)
     if not is_snapshot(connection):
@@ -56,22 +56,31 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
     with nullcontext() if include_text else without_private_text(connection):
         parts["sessions"] = run(connection, "sessions", values, Request(sort="cost_usd"))
         parts |= _run(connection, _ALWAYS if is_one else _ALWAYS | _OF_MANY, values)
-        if len({row["source"] for row in sessions.table.dicts()}) > 1:
+        parts["totals"] = parts["advice"].parts["summary"]
+        if len({row["source"] for row in parts["sessions"].table.dicts()}) > 1:
             parts["sources"] = _sources(run(connection, "usage", values, Request("source")), parts)
         if not is_one:
             with suppress(InvalidOption):  # The period is too long, or lies ahead.
                 parts["compare"] = run(connection, "compare", values, Request(format="table"))
-        details = []
-        for session_id in _detailed(connection, parts["sessions"]):
-            only = {"session": session_id}
-            own = _run(connection, _OF_EACH_SESSION, only)
-            if is_one:
-                own["context"] = run(connection, "context_turns", {**only, "agent": "main"})
-            else:
-                own |= in_brief(connection, only, own["summary"].totals)
-                own["failures"] = _failures_in(parts["failures"], session_id)
-            details.append(own)
+        details = _in_detail(connection, _detailed(connection, parts["sessions"]))
+        if is_one:
+            details[0]["context"] = run(connection, "context_turns", {**values, "agent": "main"})
+    for own in details:
+        own["failures"] = _failures_in(parts["failures"], own["summary"].values["session"])
     return parts, details
+
+
+def _in_detail(connection: Connection, ids: list[str]) -> list[Parts]:
+    """Each question is asked once for all of these sessions."""
+    details = {id: {"summary": summary} for id, summary in summaries(connection, ids).items()}
+    for part, name in _OF_EACH_SESSION.items():
+        result, rows = run(connection, name, {"sessions": ids}, Request(is_part=True)), defaultdict(list)
+        session_id = result.table.columns.index("session_id")
+        for row in result.table.rows:
+            rows[row[session_id]].append(row)
+        for id, own in details.items():
+            own[part] = replace(with_rows(result, rows[id]), values={"session": id})
+    return [details[id] for id in ids]
 
 
 def _run(connection: Connection, wanted: Mapping[str, str], values: Values) -> Parts:

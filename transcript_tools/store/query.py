@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
     from transcript_tools.store.connection import Connection
@@ -19,6 +20,7 @@ _FILTERS = {
 _SELECT = (
     "SET VARIABLE selection = {" + ", ".join(f"'{name}': ${name}::{kind}" for name, kind in _FILTERS.items()) + "}"
 )
+_IN_FORCE: WeakKeyDictionary["Connection", str] = WeakKeyDictionary()  # Most reports run several queries.
 
 
 class Rows(NamedTuple):
@@ -60,7 +62,9 @@ def select(connection: "Connection", values: Values) -> None:
     }
     if types := names_of(values, "agent_type"):
         given["agent_type"] = [name.lower() for name in types]
-    connection.execute(_SELECT, given)
+    if _IN_FORCE.get(connection) != repr(given):
+        connection.execute(_SELECT, given)
+        _IN_FORCE[connection] = repr(given)
 
 
 def names_of(values: Values, name: str) -> list[str] | None:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from transcript_tools.reports.result import Result
+from transcript_tools.store.query import Row
 from transcript_tools.views import (
     advice,
     agent_types,
@@ -19,7 +20,20 @@ from transcript_tools.views import (
     tools,
     tree,
 )
-from transcript_tools.views.blocks import Blocks, Cell, Columns, Group, Notes, Parts, Section, Title, anchor, say
+from transcript_tools.views.blocks import (
+    Blocks,
+    Cell,
+    Columns,
+    Group,
+    Link,
+    Notes,
+    Parts,
+    Section,
+    Text,
+    Title,
+    anchor,
+    say,
+)
 from transcript_tools.views.table import chosen
 from transcript_tools.views.text import headline, last_component, session_name, when
 from transcript_tools.words import plural
@@ -82,7 +96,7 @@ def _of_many(parts: Parts, sessions: Sequence[Parts]) -> Blocks:
         blocks = [*comparison.changed(compared), *comparison.moved_most(compared)]
         change = Section("compare", "What changed", blocks, menu="Change")
     most = _ONLY_TREE_ROWS if len(sessions) == 1 else _TREE_ROWS
-    details = [_in_detail(own, parts.get("audit"), most) for own in sessions]
+    details = [_in_detail(own, parts["advice"], parts.get("audit"), most) for own in sessions]
     return [
         change,
         _sources(parts["sources"]) if "sources" in parts else None,
@@ -99,23 +113,26 @@ def _sources(sources: Result) -> Section:
     return Section("sources", "Sources", [table], menu="Sources")
 
 
-def _in_detail(own: Parts, audited: Result | None, most: int) -> Group:
+def _advised(row: Row) -> Cell:
+    return Cell(f"{row['summary']}.", "prose", link=Link("advice"))
+
+
+def _in_detail(own: Parts, changes: Result, audited: Result | None, most: int) -> Group:
     summary, failed = own["summary"].table.first(), own["failures"]
     id = summary["session_id"]
-    best: Blocks = [say("No change would have saved much money.")]
-    if own["advice"].count or summary["cost_usd"] is None:
-        best = advice.changes(own["advice"], summary, in_session=True)
+    best = [row for row in changes.table.dicts() if row["session_id"] == id]
     log = failures.log(failed, summary["folder"], most=10, within="session")
     found = audited and audit.findings(audited, id, most=5, in_session=True, session_id=id)
     blocks = [
         session.title(summary),
         Notes(own["summary"].caveats),
         *_tree(own, most),
-        Section("", "Best advice", best),
+        Section("", "The advice that saves the most here", [Text([*map(_advised, best)])]) if best else None,
         Section("", "Failures", [log], failures.sums(failed))
         if failed.count
         else Section("", "Failures", [say(failures.NONE_RECORDED)]),
         Section("", "Audit", found) if found else None,
     ]
-    total = f"{headline('cost_usd', summary)}, {plural(summary['subagents'], 'agent')}"
+    total = f"{headline('cost_usd', summary)}"
+    total += "" if summary["subagents"] is None else f", {plural(summary['subagents'], 'agent')}"
     return Group(anchor("session", id), session_name(id, summary["title"]), total, blocks, is_large=True)

@@ -1,7 +1,7 @@
 """Any result as a table."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date
@@ -144,11 +144,24 @@ def whole_totals_notes(result: Result) -> list[str]:
 
 
 def project_names(table: Rows) -> dict[str, str]:
-    """The last component of each project that shares it with no other."""
-    i = table.columns.index("project")
-    names = {project: last_component(project) for project in {row[i] for row in table.rows} if project}
-    namesakes = Counter(names.values())
-    return {project: name for project, name in names.items() if namesakes[name] == 1}
+    """Each project's last component. Namesakes also get the nearest folder above it that tells them apart."""
+    i, namesakes = table.columns.index("project"), defaultdict(list)
+    for project in {row[i] for row in table.rows if row[i]}:
+        namesakes[last_component(project)].append(project)
+    names = {}
+    for name, projects in namesakes.items():
+        folders = {project: re.split(r"[/\\]", project.rstrip("/\\"))[-2::-1] for project in projects}
+        for project, own in folders.items():
+            others = [folders[other] for other in projects if other != project]
+            depth = next(
+                (n for n, _ in enumerate(own) if all(other[: n + 1] != own[: n + 1] for other in others)), None
+            )
+            names[project] = project if depth is None else f"{own[depth]}/{'…/' if depth else ''}{name}"
+        repeated = Counter(names[project] for project in projects)
+        names |= {
+            each: each if projects[1:] else name for each in projects if repeated[names[each]] > 1 or not projects[1:]
+        }
+    return names
 
 
 def project_cell(project: str) -> Cell:
@@ -179,8 +192,9 @@ def _says_something(result: Result, name: str) -> bool:
 def _project(names: dict[str, str], row: Row) -> Cell:
     if not (project := row["project"]):
         return _cell("project", "", row)
-    long = names.get(project) or "/".join(re.split(r"[/\\]", project)[-2:])
-    return Cell(one_line(names.get(project) or project), link=to("overview", project=project), long=long, value=long)
+    name = one_line(names[project])
+    text = name if names[project] == last_component(project) else one_line(project)
+    return Cell(text, link=to("overview", project=project), long=name, value=name)
 
 
 def _cell(name: str, alarm: str, row: Row) -> Cell:
@@ -214,4 +228,6 @@ def _link(name: str, row: Row) -> Link | None:
         return to("overview", model=row[name])
     if name in ("file", "path"):
         return to("file", path=row["path"])
+    if name in ("errors", "denied", "blocked") and row[name] and row.get("tool"):
+        return to("failures", tool=row["tool"], outcome=name.removesuffix("s"))
     return moment(row) if name == "prompt" else None

@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from transcript_tools.claude_code.tools import SPAWNERS
 from transcript_tools.reports.columns import Column
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row, typed_rows
-from transcript_tools.views import context
+from transcript_tools.views import context, failures
 from transcript_tools.views.blocks import (
     Blocks,
     Cell,
@@ -23,7 +24,7 @@ from transcript_tools.views.blocks import (
     say,
     section,
 )
-from transcript_tools.views.table import chosen, field
+from transcript_tools.views.table import chosen, field, with_rows
 from transcript_tools.views.text import one_line, shorten
 from transcript_tools.words import plural
 
@@ -46,6 +47,23 @@ def calls(tools: Result, **more: Any) -> Section | None:
     return section(
         "tools", "Tool calls", tools, lambda it: [chosen(it, *columns, bars=True), Notes(it.caveats)], **more
     )
+
+
+def failures_of(listed: Result | None, tool: str, outcome: str | None) -> Blocks:
+    """The page of one tool's rows of `failures`. A call that started an agent which failed is listed as that agent."""
+
+    def is_its(row: Row) -> bool:
+        if tool in SPAWNERS:
+            return row["kind"] == "agent" or (row["kind"] == "tool" and row["tool"] in SPAWNERS)
+        return (row["kind"], row["tool"]) == ("tool", tool) and outcome in (None, row["outcome"])
+
+    title, more = (
+        {"denied": "Denied calls", "blocked": "Blocked calls"}.get(outcome or "", "Failed calls"),
+        linked("All failures", "failures"),
+    )
+    own = listed and with_rows(listed, [tuple(row.values()) for row in listed.table.dicts() if is_its(row)])
+    calls = section("failures", title, own, lambda it: [failures.log(it)], failures.NONE_RECORDED, more=more)
+    return [Title(Cell(f"Failures of {one_line(tool)}")), calls]
 
 
 def hooks(result: Result) -> Section | None:

@@ -14,6 +14,7 @@ from transcript_tools.views import advice, agent_types, audit, comparison, failu
 from transcript_tools.views.blocks import Blocks, Cell, Pending, Section, Title, section
 from transcript_tools.views.table import screen_of, with_rows
 from transcript_tools.web import session_pages
+from transcript_tools.web.moment import moment
 from transcript_tools.web.results import ADVICE, AUDIT, COMPACTIONS, Part
 from transcript_tools.web.visit import Visit
 
@@ -49,6 +50,10 @@ def _declared(name: str) -> Page:
         return [title, Section(name, "", result and screen_of(result))]
 
     return _page(view, {"sessions": _SESSIONS, name: Part(name, Request(limit=0, format="table"), stage=1)})
+
+
+def _failures(parts: Pending, tool: str | None, outcome: str | None) -> Blocks:
+    return tools.failures_of(parts["failures"], tool, outcome) if tool else failures.page(parts)
 
 
 def _comparison(visit: Visit) -> Part:
@@ -117,7 +122,7 @@ _OVERVIEW = {
     "models": Part("usage", Request("model"), stage=1),
     "compare": Part("compare", Request(format="table"), stage=1, optional=True),
     "unresolved": Part("unresolved", stage=1),
-    "advice": ADVICE,
+    "advice": Part("best_advice", stage=2),
     "audit": AUDIT,
 }
 _FAILURES = {
@@ -140,7 +145,7 @@ def pages() -> dict[str, Page]:
         "agents": _page(agent_types.page, {"types": Part("agents"), "runs": Part("delegations")}),
         "advice": _page(advice.page, {"totals": Part("totals"), "sessions": _SESSIONS, "advice": ADVICE}),
         "compare": Page(_compare),
-        "failures": _page(failures.page, _FAILURES),
+        "failures": _page(_failures, _FAILURES, "tool", "outcome"),
         "audit": _page(audit.page, {"sessions": _SESSIONS, "audit": AUDIT}, "rule"),
         "permissions": _page(permissions.page, {"permissions": Part("permissions", stage=1)}),
         "files": _page(files.page, {"files": Part("files", stage=1)}),
@@ -151,5 +156,5 @@ def pages() -> dict[str, Page]:
         "search": Page(_search, "search"),
         "session": Page(session_pages.session, "sessions", filtered=False),
         "agent": Page(session_pages.agent, "sessions", filtered=False),
-        "moment": Page(session_pages.moment, "sessions", filtered=False),
+        "moment": Page(moment, "sessions", filtered=False),
     }

@@ -4,10 +4,6 @@ from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from flask import redirect
-from werkzeug import Response
-
-from transcript_tools.errors import InvalidOption
 from transcript_tools.reports.conversation.entries import conversation
 from transcript_tools.reports.lookup import choose
 from transcript_tools.reports.resolving import session_id
@@ -71,23 +67,6 @@ def agent(visit: Visit) -> str:
             said = conversation(connection, *thread, first_seq=first, last_seq=later[0] - 1 if later else None)
     around = agent_page(visit.result("card"), visit.result("context"))
     return visit.render("agent", around=around, conversed=said, part=part, **_liveness(visit, visit.result("card")))
-
-
-def moment(visit: Visit) -> Response:
-    """Leads to an agent's `call`, or else to what it last did up to the time `ts`."""
-    try:
-        seconds = float(visit.query.get("ts", "0"))
-    except ValueError:
-        raise InvalidOption("`ts` must be a number of seconds.") from None
-    with visit.opened() as connection:
-        visit.selected = choose(connection, {}, {"id": visit.text("session"), "agent": visit.text("id")})
-        visit.gather(connection, {"timeline": _OF_AN_AGENT["timeline"]})
-    events = visit.result("timeline").table.dicts()
-    calls = [event for event in events if event["tool_use_id"] == visit.query.get("call", "")]
-    found = calls or [event for event in events if event["ts"].timestamp() <= seconds]
-    at = found[-1]["seq"] if found else None
-    address = visit.links.to("agent", session=visit.selected["session"], id=visit.selected["agent"], at=at)
-    return redirect(address if at is None else f"{address}#at-{at}")
 
 
 def _part(timeline: Result, at: int | None, start: int | None) -> ConversationPart:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, cast
 
 from transcript_tools.errors import InvalidOption
@@ -11,12 +12,14 @@ from transcript_tools.reports.filters import FILTER_HELP, Filters
 from transcript_tools.reports.resolving import resolve
 from transcript_tools.reports.result import Result
 from transcript_tools.store.connection import Connection
+from transcript_tools.store.query import query
 from transcript_tools.store.snapshot import is_snapshot
 from transcript_tools.store.sync.plan import remembered_roots
 from transcript_tools.web.results import Part, Results
 
 _FILTERS = [name for name in FILTER_HELP if name != "tz"]
 _LAST_STAGE = 99
+_LATEST = "SELECT max(ended_at) FROM selected_sessions"
 
 
 class Unchanged(Exception):
@@ -42,8 +45,10 @@ class Visit:
         self.stage = _LAST_STAGE if "seen" in self.query else self.number("stage") or 0
         self._seen = self.query.pop("seen", None)
         self._is_follow_up = bool(self.query.pop("stage", None)) and not self._seen
-        self.filters = cast(Filters, {key: self.query[key] for key in _FILTERS if filtered and key in self.query})
-        self.links = Addresses(name, self.query, cast(dict[str, str], self.filters))
+        given = {key: self.query[key] for key in _FILTERS if key in self.query and (filtered or key != "session")}
+        self.filters = cast(Filters, given if filtered else {})
+        self.links = Addresses(name, self.query, given)
+        self._ended_outside: datetime | None = None
         self.selected: dict[str, Any] = {}
         self.found: dict[str, Result | None] = {}
         self.later_stages: list[int] = []
@@ -71,6 +76,9 @@ class Visit:
                 roots = self.results.database.roots or remembered_roots(connection)
                 raise EmptyHistory(" or ".join(root.path for root in roots) or self.results.database.path)
             self.selected = resolve(connection, self.filters)
+            if self.selected.keys() & {"since", "until"} and not query(connection, _LATEST, self.selected).rows[0][0]:
+                undated = self.selected | {"since": None, "until": None}
+                self._ended_outside = query(connection, _LATEST, undated).rows[0][0]
             yield connection
 
     def gather(self, connection: Connection, parts: Mapping[str, Part]) -> None:
@@ -95,6 +103,7 @@ class Visit:
             selected=self.selected,
             titles={session_id: title for session_id, title, *_ in sessions.table.rows} if sessions else {},
             stamp=self.stamp,
+            ended_outside=self._ended_outside,
             next_stage=min(self.later_stages, default=None),
             **({"choices": choices.table.rows} if choices else {}),
             **self._frame,

@@ -88,11 +88,14 @@ def _context(turns: Result, links: Links) -> Plot:
         y = 100 - 100 * row["context_tokens"] / top
         points.append(f"{i * width:.2f},{y:.1f} {(i + 1) * width:.2f},{y:.1f}")
         compacted = any(each["compacted"] for each in stretch)
-        lines = [f"Turn {row['turn']:,}: {count(row['context_tokens'])} tokens", when(row["ts"])]
-        lines += [f"{row['growth_tokens']:+,} since the turn before"] if row["growth_tokens"] else []
-        lines += [f"The largest of {plural(len(stretch), 'turn')}"] if stretch[1:] else []
+        growth = sum(each["growth_tokens"] or 0 for each in stretch)
+        cause = max(stretch, key=lambda each: (each["compacted"], each["growth_tokens"] or 0))
+        first, last = stretch[0]["turn"], stretch[-1]["turn"]
+        turn = f"Turns {first:,} to {last:,}: up to" if stretch[1:] else f"Turn {first:,}:"
+        lines = [f"{turn} {count(row['context_tokens'])} tokens", when(row["ts"])]
+        lines += [f"{growth:+,} since the turn before" + (" them" if stretch[1:] else "")] if growth else []
         lines += ["The context was compacted here"] if compacted else []
-        link = links.to("moment", session=row["session_id"], id=row["agent_id"], ts=row["ts"] and row["ts"].timestamp())
+        link = links.to("moment", session=row["session_id"], id=row["agent_id"], turn=cause["turn"])
         blocks = [(100 - tick, tick, "compaction")] if compacted else []
         marks.append(Mark(i * width, width, "\n".join(filter(None, lines)), link, blocks))
     labelled = range(0, len(stretches), ceil(len(stretches) / _X_LABELS))

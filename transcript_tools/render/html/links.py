@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from transcript_tools.views.blocks import Link, anchor
 
-_OF_ONE_SESSION = ("session", "agent", "moment")  # The filters mean nothing to these pages.
+_OF_ONE_SESSION = ("session", "agent", "moment")  # These pages only carry the filters along.
 
 
 class Links(Protocol):
@@ -29,8 +29,11 @@ class Addresses:
         self.page, self.query, self.filters = page, query, filters
 
     def to(self, page: str, /, **query: object) -> str:
-        """The filters are kept. One that is given as None is dropped."""
-        return _address(page, query if page in _OF_ONE_SESSION else {**self.filters, **query})
+        """The filters are kept, but for one that is given as None. A list of all of one `session` has no others."""
+        if page in _OF_ONE_SESSION:
+            subject = ("session", "agent_type") if self.page == "type" else ("session",)
+            return _address(page, query | {name: value for name, value in self.filters.items() if name not in subject})
+        return _address(page, query if query.get("session") else {**self.filters, **query})
 
     def here(self, **changes: object) -> str:
         return _address(self.page, {**self.query, **changes})

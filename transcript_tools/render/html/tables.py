@@ -12,6 +12,7 @@ from transcript_tools.views.blocks import Cell, Field, Item, Items, Table
 
 _PAGE_ROWS, _PANEL_ROWS, _FILE_ROWS = 50, 20, 100
 _FIRST_CELLS, _OTHER_CELLS = 160, 28
+_CELLS = {"project": 48}  # Its name may need the folder that tells it from a namesake.
 _PLACING = ("project", "agent_type", "started_at", "ended_at", "ts")
 
 
@@ -70,6 +71,7 @@ class Layout(NamedTuple):
     placing: list[int]
     pager: Pager
     sort_parameter: str
+    order: str
 
 
 def layout(table: Table, links: Links, prefix: str) -> Layout:
@@ -90,7 +92,10 @@ def layout(table: Table, links: Links, prefix: str) -> Layout:
         name = cut(first.cell(row), _FIRST_CELLS, keep_end=first.column.keep_end)
         if row.get(first.name, "") is None and name.long is None:
             name = name._replace(long="unknown")
-        cells = [cut(field.cell(row), _OTHER_CELLS, keep_end=field.column.keep_end) for field in others]
+        cells = [
+            cut(field.cell(row), _CELLS.get(field.name, _OTHER_CELLS), keep_end=field.column.keep_end)
+            for field in others
+        ]
         return Line([name, *cells], bar and bar.cell(row).bar)
 
     lines = [line(row) for row in whole._replace(rows=whole.rows[paging.start : paging.end]).dicts()]
@@ -100,7 +105,9 @@ def layout(table: Table, links: Links, prefix: str) -> Layout:
         total += [field.cell(result.totals) if field.name in result.totals else Cell("") for field in others]
     headings = [_heading(table, field, rooms[field.name], sort) for field in fields]
     placing = [i for i, field in enumerate(fields) if rooms[field.name] == "medium" and field.name in _PLACING]
-    return Layout(headings, lines, total, placing, paging, f"{prefix}sort")
+    return Layout(
+        headings, lines, total, placing, paging, f"{prefix}sort", "" if links.served else _order(whole, others)
+    )
 
 
 def page_of(items: Items, paging: Pager) -> list[Item]:
@@ -117,6 +124,21 @@ def _sorted(rows: Rows, sort: str | None) -> Rows:
         return sorted_rows(rows, sort) if sort else rows
     except InvalidOption:
         raise InvalidOption(f"This table cannot be sorted by {sort!r}.") from None
+
+
+def _order(rows: Rows, fields: list[Field]) -> str:
+    """What the first rows are, going by the first column that never rises."""
+    for field in (field for field in fields if field.name in rows.columns):
+        i = rows.columns.index(field.name)
+        values = [row[i] for row in rows.rows if row[i] is not None]
+        if (
+            values
+            and not isinstance(values[0], str)
+            and values[0] > values[-1]
+            and values == sorted(values, reverse=True)
+        ):
+            return "latest" if isinstance(values[0], datetime) else f"highest in {field.label or field.column.header}"
+    return "first"
 
 
 def _heading(table: Table, field: Field, room: str, sort: str | None) -> Heading:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from markupsafe import Markup, escape
+
 from transcript_tools.store.query import Row
 from transcript_tools.views.blocks import Branch, Cell, Tree
 from transcript_tools.views.lanes import Clock, Step, lanes_of
@@ -15,6 +17,7 @@ _RESOLUTIONS = (8000, 2000, 500, 120, 30, 1)  # Marks that start in the same suc
 _AXIS_WIDTHS = (200, 300, 560, 1100, 4000)  # In pixels. The style sheet shows the labels that fit.
 _TIP_CELLS = 140
 _DRAWING_ORDER = ("compaction", "delegation", "call", "refused", "error", "prompt")
+_HEIGHTS = {"prompt": (6, 1), "compaction": (8, 26), "life": (19, 4)}  # The top of each, and its height.
 _NOUNS = {"error": "failed call", "refused": "refused or stopped call"}
 
 
@@ -35,7 +38,6 @@ class Lane(NamedTuple):
     level: int
     has_children: bool
     cells: dict[str, Cell]
-    lives: list[tuple[float, float]]
     marks: list[Mark]
     ranks: dict[str, int]
 
@@ -69,14 +71,16 @@ def build(tree: Tree) -> Timeline:
     lanes = []
     for i, line in enumerate(lines):
         agent = None if line.folded else line.agents[0]
+        own = marks[agent["agent_id"]] if agent else []
+        spans = (placed(lives[each["agent_id"]]) for each in line.agents if each["agent_id"] in lives)
+        style = "life unmeasured" if agent and agent["unmeasured_agents"] else "life"
         lanes.append(
             Lane(
                 agent,
                 line.level,
                 i + 1 < len(lines) and lines[i + 1].level > line.level,
                 line.cells,
-                _joined(placed(lives[each["agent_id"]]) for each in line.agents if each["agent_id"] in lives),
-                marks[agent["agent_id"]] if agent else [],
+                [Mark(style, x, width, "" if own else _life_tip(line)) for x, width in _joined(spans)] + own,
                 {name: places[i] for name, places in ranks.items()},
             )
         )
@@ -89,6 +93,31 @@ def build(tree: Tree) -> Timeline:
     axes = [_labels(clock, width) for width in _AXIS_WIDTHS] if known_clock else []
     note = f"Shortened: {', '.join(gap.tip for gap in gaps)}." if 0 < len(gaps) <= 3 else ""
     return Timeline(lanes, axes, gaps, [style for style in _DRAWING_ORDER if style in styles], note)
+
+
+def rectangles(marks: list[Mark], *, linked: bool) -> Markup:
+    """There are thousands, which a template takes several times as long to write."""
+    drawn = []
+    for style, x, width, tip, seq in marks:
+        y, height = _HEIGHTS.get(style.partition(" ")[0], (14, 14))
+        data = (f' data-tip="{escape(tip)}"' if tip else "") + (
+            f' data-at="{seq:d}"' if linked and seq is not None else ""
+        )
+        drawn.append(
+            f'<rect class="{style}" x="{x:.2f}%" width="{max(width, 0.01):.2f}%" y="{y}" height="{height}"{data}/>'
+        )
+    return Markup("".join(drawn))
+
+
+def _life_tip(line: Branch) -> str:
+    """For a lane that has nothing else to point at."""
+    lines = [line.cells["agent"].text, shorten(line.cells["task"].text, _TIP_CELLS)]
+    if not line.folded:
+        agent = line.agents[0]
+        took = "" if agent["duration_ms"] is None else duration(agent["duration_ms"])
+        started = agent["started_at"] and f"{agent['started_at']:%H:%M:%S}"
+        lines.append(" · ".join(filter(None, [started, took, line.cells["outcome"].text])))
+    return "\n".join(filter(None, lines))
 
 
 def _ranks_by_time(lines: list[Branch], members: list[Row]) -> list[int]:

@@ -13,4 +13,5 @@ REPORTS = [
         screen="advice:advice_screen",
         screen_rows=8,
     ),
+    Report("best_advice", "The change that would save the most.", function="advice.build:best"),
 ]

@@ -1,6 +1,7 @@
 """Gathers the advice, and says where the money went."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from transcript_tools.reports.advice import hooks, models, rebuilds, recurring, replay, results, start, waits
@@ -16,7 +17,10 @@ from transcript_tools.store.query import Rows, Values, typed_rows
 
 # A saving is worth a change if it reaches both.
 _LEAST_USD, _LEAST_SHARE = 0.5, 0.03
+_LEAST_SESSION_USD = 2 * _LEAST_USD  # A cheaper session would have to save over half of its cost.
 _COSTLIEST = 5
+_SAVING_MONEY = (replay.advise, models.advise, rebuilds.advise, results.advise, start.large)
+_OTHERS = (hooks.advise, waits.advise, recurring.advise)
 _COLUMNS = {
     "advice": "VARCHAR",
     "saving_usd": "DOUBLE",
@@ -39,16 +43,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     study = Study(connection, values, _least_usd(totals))
     causes = rebuilds.by_cause(study)
     found = [*rebuilds.advise(study, causes)]
-    for advise in (
-        replay.advise,
-        models.advise,
-        results.advise,
-        start.large,
-        start.unused,
-        hooks.advise,
-        waits.advise,
-        recurring.advise,
-    ):
+    for advise in (replay.advise, models.advise, results.advise, start.large, start.unused, *_OTHERS):
         found += advise(study)
     result = result_of(connection, report, values, request, _table(found, study.least_usd))
     result.caveats = caveats_of(totals, totals["subagents"])
@@ -62,20 +57,36 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     return result
 
 
+def best(connection: Connection, report: Report, values: Values, request: Request) -> Result:
+    """The first row of `build`, with its part `split`."""
+    totals = run(connection, "totals", values, Request(is_part=True)).table.first()
+    study = Study(connection, values, _least_usd(totals))
+    table = _best(study, (*_SAVING_MONEY, start.unused))
+    if not table.rows:
+        table = _best(study, _OTHERS)
+    return replace(_part(values, table), parts={"split": _part(values, _split(totals))})
+
+
 def in_brief(connection: Connection, values: Values, totals: Mapping[str, Any]) -> dict[str, Result]:
     """For the session report: the split of the cost in `totals`, and the advice that saves the most.
 
     Unused skills and servers are left out, since only the whole history tells of them.
     """
+    table = _table([], 0)
+    if (totals["cost_usd"] or 0) >= _LEAST_SESSION_USD:
+        table = _best(Study(connection, values, _least_usd(totals)), _SAVING_MONEY)
+    return {"split": _part(values, _split(totals)), "advice": _part(values, table)}
+
+
+def _best(study: Study, advisers: Iterable[Callable[[Study], Iterable[Advice]]]) -> Rows:
+    """What one adviser finds raises the bar for the next, which may then need no query."""
     found: list[Advice] = []
-    least_usd = _least_usd(totals)
-    if (totals["cost_usd"] or 0) > least_usd:
-        study = Study(connection, values, least_usd)
-        for advise in (replay.advise, models.advise, rebuilds.advise, results.advise, start.large):
-            found += advise(study)
-            study.least_usd = max([least_usd, *(advice.saving_usd or 0 for advice in found)])
+    least_usd = study.least_usd
+    for advise in advisers:
+        found += advise(study)
+        study.least_usd = max([least_usd, *(advice.saving_usd or 0 for advice in found)])
     table = _table(found, least_usd)
-    return {"split": _part(values, _split(totals)), "advice": _part(values, table._replace(rows=table.rows[:1]))}
+    return table._replace(rows=table.rows[:1])
 
 
 def _least_usd(totals: Mapping[str, Any]) -> float:

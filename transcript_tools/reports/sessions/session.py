@@ -1,12 +1,13 @@
 """The session report."""
 
 from transcript_tools.reports.advice.build import in_brief
+from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.lookup import choose
 from transcript_tools.reports.result import Document, Request, Result, caveats_of
 from transcript_tools.reports.runner import run, sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Values, query
+from transcript_tools.store.query import Rows, Values, query
 
 _LISTED = 5
 _ONLY_OF_MANY = "sessions, projects, first_day, last_day, compactions, zone"
@@ -15,12 +16,11 @@ _UNKNOWN = """
 if(printed, nullif(prompts, 0), prompts) AS prompts, if(printed, nullif(active_ms, 0), active_ms) AS active_ms,
 if(printed AND turns = 0, nullif(subagents, 0), subagents) AS subagents
 """
-_SESSION = """
+_SESSIONS = """
 SELECT
-    sessions.*, outcome, failure,
-    (SELECT arg_min(session_id, started_at) FROM sessions WHERE continues_session_id = $session) AS continued_in
-FROM sessions JOIN agents USING (session_id)
-WHERE session_id = $session AND kind = 'main'
+    one.*, outcome, failure,
+    (SELECT arg_min(session_id, started_at) FROM sessions WHERE continues_session_id = one.session_id) AS continued_in
+FROM _derived.selected_homes AS one JOIN agents USING (session_id) WHERE kind = 'main'
 """
 
 
@@ -49,7 +49,22 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
 
 
 def summary(connection: Connection, report: Report, values: Values, request: Request) -> Result:
-    totals = f"SELECT * EXCLUDE ({_ONLY_OF_MANY}) FROM ({sql_file('sessions/totals')})"
-    table = query(connection, f"SELECT * REPLACE ({_UNKNOWN}) FROM ({_SESSION}), ({totals})", values)
+    return _summary(report, request, _summaries(connection, values, "NULL"))
+
+
+def summaries(connection: Connection, ids: list[str]) -> dict[str, Result]:
+    """The `summary` of each of these sessions, from one query."""
+    table = _summaries(connection, {"sessions": ids}, "each_session.session_id")
+    found = (_summary(REPORTS["summary"], Request(), table._replace(rows=[row])) for row in table.rows)
+    return {result.values["session"]: result for result in found}
+
+
+def _summaries(connection: Connection, values: Values, one: str) -> Rows:
+    totals = f"SELECT * EXCLUDE ({_ONLY_OF_MANY}) FROM ({sql_file('sessions/totals').replace('$one', one)})"
+    return query(connection, f"SELECT * REPLACE ({_UNKNOWN}) FROM ({_SESSIONS}) AS each_session, ({totals})", values)
+
+
+def _summary(report: Report, request: Request, table: Rows) -> Result:
     row = table.first()
-    return Result(report, request, values, table, totals=row, caveats=caveats_of(row, row["subagents"]))
+    only = {"session": row["session_id"]}
+    return Result(report, request, only, table, totals=row, caveats=caveats_of(row, row["subagents"]))

@@ -1,9 +1,9 @@
--- The headline figures of a selection, in one row.
-FROM (SELECT count(*) AS sessions, count(DISTINCT project) AS projects FROM selected_sessions),
-(SELECT count(*) AS prompts FROM selected_prompts),
-(SELECT count(*) AS subagents FROM selected_agents WHERE delegated),
-(SELECT count(*) AS tool_calls, count(*) FILTER (outcome = 'error') AS errors FROM selected_calls),
-(SELECT count(*) AS compactions FROM selected_compactions),
+-- The headline figures of a selection, in one row. A query that needs them for each session puts its id in place of $one.
+FROM (SELECT count(*) AS sessions, count(DISTINCT project) AS projects FROM selected_sessions WHERE passes(session_id, $one)),
+(SELECT count(*) AS prompts FROM selected_prompts WHERE passes(session_id, $one)),
+(SELECT count(*) AS subagents FROM selected_agents WHERE delegated AND passes(session_id, $one)),
+(SELECT count(*) AS tool_calls, count(*) FILTER (outcome = 'error') AS errors FROM selected_calls WHERE passes(session_id, $one)),
+(SELECT count(*) AS compactions FROM selected_compactions WHERE passes(session_id, $one)),
 (
     SELECT
         count_turns(is_turn, unmeasured) AS turns,
@@ -27,6 +27,6 @@ FROM (SELECT count(*) AS sessions, count(DISTINCT project) AS projects FROM sele
         count_unprinted(agent_id) AS unprinted_sums,
         min(ts)::DATE AS first_day,
         max(ts)::DATE AS last_day
-    FROM _derived.selected_usage
+    FROM _derived.selected_usage WHERE passes(session_id, $one)
 ),
 (SELECT current_setting('TimeZone') AS zone)

@@ -34,7 +34,8 @@ function nearest(event) {
 
 function follow(mark) {
   const { link, at } = mark.dataset;
-  if (link || at) location.href = link ?? `${mark.closest("[data-base]").dataset.base}&at=${at}#at-${at}`;
+  const base = mark.closest("[data-base]")?.dataset.base;
+  if (link || base) location.href = link ?? (at ? `${base}&at=${at}#at-${at}` : base);
 }
 
 main.addEventListener("pointerdown", event => { byFinger = event.pointerType === "touch"; });
@@ -95,10 +96,19 @@ function sortBy(header) {
   }));
 }
 
+// Where the clipboard is closed to us, the text is left selected.
+async function copy(button) {
+  const lines = button.previousElementSibling;
+  getSelection().selectAllChildren(lines);
+  button.textContent = await navigator.clipboard?.writeText(lines.textContent).then(() => "Copied", () => null) ?? "Selected";
+  setTimeout(() => { button.textContent = "Copy"; }, 2000);
+}
+
 main.addEventListener("click", event => {
   const button = event.target.closest("button");
   if (button?.matches("[data-sort]")) sortBy(button.parentElement);
   if (button?.matches("[data-zoom], [data-order]")) choose(button);
+  if (button?.matches("[data-copy]")) copy(button);
   if (button?.matches(".fold")) {
     button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") === "false");
     showBranches(button.closest("ol"));
@@ -118,15 +128,21 @@ for (const type of ["click", "focusin", "keydown"]) {
 
 // A link may lead into a closed section, and nobody can open one on paper.
 
+// Gives the place if it had to be uncovered.
 function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
-  if (!target?.closest("details:not([open])")) return;
+  if (!target?.closest("details:not([open]), .lane[hidden]")) return null;
   while (target.closest("details:not([open])")) target.closest("details:not([open])").open = true;
-  target.scrollIntoView();
+  if (target.hidden) {
+    for (const fold of target.parentElement.querySelectorAll(".fold")) fold.setAttribute("aria-expanded", true);
+    showBranches(target.parentElement);
+  }
+  return target;
 }
 
-reveal(location.hash);
-addEventListener("hashchange", () => reveal(location.hash));
+reveal(location.hash)?.scrollIntoView();
+addEventListener("hashchange", () => reveal(location.hash)?.scrollIntoView());
+// The browser scrolls after a click, once it has noted where Back returns to.
 main.addEventListener("click", event => reveal(event.target.closest("a[href^='#']")?.hash ?? ""));
 addEventListener("beforeprint", () => {
   const closed = document.querySelectorAll("details:not([open], .filters)");
