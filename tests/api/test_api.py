@@ -257,4 +257,20 @@ def test_each_report_has_a_method_with_its_parameters(report):
     given = set(inspect.signature(method).parameters) - {"limit"}
     if report.name == "audit":  # It takes its thresholds as a dict, and can give its part instead of its rows.
         wanted ^= {"threshold", "thresholds", "checks"}
+    wanted -= set() if report.sortable else {"sort"}
     assert given == (wanted | {"by"} if report.groupings else wanted)
+
+
+def test_any_report_runs_by_its_name(history):
+    main = history.session("s1")
+    main.prompt("Fix the cart.")
+    main.tool("Task", "A cart it is.", prompt="Look.")
+    t = tt.load(history.write(), history.db)
+    with pytest.warns(UserWarning, match="1 of 1 agent left no usage"):
+        assert t.run("tools", by="tool", session="s1", limit=1).equals(t.tools("tool"))
+    assert t.run("show", id="s1", limit=1)["text"].to_list() == ["Fix the cart."]
+    assert t.run("search", text="c.rt", regex=True, tool="agent")["snippet"].to_list() == ["A cart it is."]
+    with pytest.raises(tt.InvalidOption, match=r"No report is named 'tool'\. There are: .*tools"):
+        t.run("tool")
+    with pytest.raises(TypeError, match="tools takes no 'text'"):
+        t.run("tools", text="cart")

@@ -145,7 +145,9 @@ def test_names_that_are_cut_keep_what_tells_them_apart():
 @pytest.mark.parametrize("name", [name for name, report in REPORTS.items() if report.section])
 def test_every_screen_fits_forty_columns(sample, name):
     with sample.open() as connection:
-        result = run(connection, name, {}, Request(format="table"))
+        result = run(
+            connection, name, {}, Request(arguments={"text": "cart"} if name == "search" else {}, format="table")
+        )
     lines = result_screen(Screen(40), result)
     assert [line for line in lines if width_of(line) > 40] == []
 

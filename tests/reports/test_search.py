@@ -258,7 +258,7 @@ def test_many_hits_in_a_large_file_come_once_in_order_and_hold_no_lock(history):
     database = synced(history)
     with database.open() as connection:
         running = Search(connection, {}, Matcher("needle"))
-    rows = running.hits(database)
+    rows = running.hits(database.open)
     assert next(rows)[[*COLUMNS].index("seq")] == 1
     with database.connect(write=True) as connection:
         connection.execute("CHECKPOINT")

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, Literal, Unpack, overload
+from typing import Any, Literal, Unpack, cast, overload
 
 import polars as pl
 
@@ -18,8 +18,8 @@ from transcript_tools.api.session import Session
 from transcript_tools.api.tables import add_frames, table_frame
 from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.config import StrPath
-from transcript_tools.reports.conversation.entries import conversation
-from transcript_tools.reports.conversation.search import search
+from transcript_tools.errors import InvalidOption
+from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.filters import Filters, Moment
 from transcript_tools.reports.groupings import Names
 from transcript_tools.reports.lookup import choose
@@ -392,13 +392,7 @@ class Transcripts:
         `id` chooses the session as in `session`. `agent` is a name or any unique prefix of an id; the default is the
         main thread. A warning says what is missing, such as a transcript that was deleted.
         """
-        with self._selecting(filters) as (connection, values):
-            chosen = choose(connection, values, {"id": id, "agent": agent})
-            found = conversation(connection, chosen["session"], chosen["agent"])
-            frame = to_frame(connection, found.rows)
-        for note in found.notes:
-            warnings.warn(note, stacklevel=3)
-        return frame
+        return self._frame_with_warnings("show", filters, Request(arguments={"id": id, "agent": agent}))
 
     @filtered
     def search(
@@ -416,13 +410,22 @@ class Transcripts:
 
         By default case counts if `text` has a capital letter. A warning says if transcripts are gone.
         """
-        found = search(
-            self._database, text, filters, regex=regex, ignore_case=ignore_case, tool=tool, sort=sort, limit=limit
-        )
-        for note in found.notes:
-            warnings.warn(note, stacklevel=3)
-        with self._selecting({"tz": filters.get("tz")}) as (connection, _):
-            return to_frame(connection, found.hits)
+        arguments = {"text": text, "regex": regex, "ignore_case": ignore_case, "tool": tool}
+        return self._frame_with_warnings("search", filters, Request(None, sort, limit, arguments))
+
+    def run(
+        self, name: str, by: By = None, *, sort: str | None = None, limit: int | None = None, **keywords: Any
+    ) -> pl.DataFrame:
+        """The rows of any report, by its name. `keywords` are its own options and the filters.
+
+        A warning says what the rows lack.
+        """
+        if name not in REPORTS:
+            raise InvalidOption(f"No report is named {name!r}. There are: {', '.join(sorted(REPORTS))}.")
+        arguments = {own.name: keywords.pop(own.name) for own in REPORTS[name].parameters if own.name in keywords}
+        if unknown := sorted(keywords.keys() - Filters.__annotations__):
+            raise TypeError(f"The report {name} takes no {unknown[0]!r}.")
+        return self._frame_with_warnings(name, cast(Filters, keywords), Request(by, sort, limit, arguments), 3)
 
     @filtered
     def export(
@@ -532,6 +535,14 @@ class Transcripts:
     def _frame(self, name: str, filters: Filters, request: Request) -> pl.DataFrame:
         with self._selecting(filters) as (connection, values):
             return report_frame(connection, name, values, request)
+
+    def _frame_with_warnings(self, name: str, filters: Filters, request: Request, depth: int = 4) -> pl.DataFrame:
+        with self._selecting(filters) as (connection, values):
+            result = run(connection, name, values, request)
+            frame = to_frame(connection, result.table)
+        for note in result.caveats:
+            warnings.warn(note, stacklevel=depth)
+        return frame
 
 
 def _frames(connection: Connection, result: Result) -> dict[str, pl.DataFrame]:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
-from transcript_tools.reports.declaration import AGENT, SESSION_ID, Parameter
+from transcript_tools.reports.declaration import SESSION_ID, Parameter
 from transcript_tools.reports.filters import BY_NAME, FILTER_HELP, Filters
 
 
@@ -59,11 +59,12 @@ def annotation_of(parameter: Parameter) -> Any:
     if parameter.positional:
         return Annotated[parameter.type, Argument(metavar=parameter.metavar, help=parameter.help)]
     only_on = [f"--{parameter.name.replace('_', '-')}"] if parameter.default is False else []
-    return Annotated[parameter.type, Option(*only_on, metavar=parameter.metavar, help=parameter.help)]
+    return Annotated[
+        parameter.type, Option(*(parameter.flags or only_on), metavar=parameter.metavar, help=parameter.help)
+    ]
 
 
 SessionId = Annotated[str | None, Argument(metavar=SESSION_ID.metavar, help=SESSION_ID.help)]
-Agent = Annotated[str | None, Option(metavar=AGENT.metavar, help=AGENT.help)]
 Sort = Annotated[
     str | None,
     Option(metavar="COLUMN", help="Sort by this column, largest first or A to Z. Add :asc or :desc to choose."),

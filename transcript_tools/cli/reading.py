@@ -1,31 +1,22 @@
-"""The commands that read and search conversations."""
+"""The commands that read and search conversations. They print as they go, since the rows may not fit in memory."""
 
 import os
 import sys
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from transcript_tools.cli.options import Agent, Output, SessionId, Sort, Source
+from transcript_tools.cli.options import Output, Source, keyword
+from transcript_tools.cli.reports import command_for
+from transcript_tools.reports.conversation import SEARCH, SHOW
 from transcript_tools.reports.filters import Filters
 
-_HITS = 25
+_FULL = Option("--full", help="Print tool inputs and results whole.")
 
 
-def show(
-    source: Source,
-    filters: Filters,
-    output: Output,
-    id: SessionId = None,
-    agent: Agent = None,
-    full: Annotated[bool, Option("--full", help="Print tool inputs and results whole.")] = False,
-) -> None:
-    """Read a session's or a subagent's conversation.
-
-    Example: tt show 56d7766d --agent a0b0bf4c
-    """
+def _show(source: Source, filters: Filters, output: Output, full: bool, **arguments: Any) -> None:
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import opened, selected
     from transcript_tools.render.terminal.conversation import conversation_markdown, conversation_screen
@@ -34,7 +25,7 @@ def show(
     from transcript_tools.reports.lookup import choose
 
     with opened(source) as connection:
-        chosen = choose(connection, selected(connection, filters), {"id": id, "agent": agent})
+        chosen = choose(connection, selected(connection, filters), arguments)
         found = conversation(connection, chosen["session"], chosen["agent"], output.limit)
     found.entries.keep(output.limit or len(found.entries))
     if output.format == "table":
@@ -80,43 +71,32 @@ def _page(pieces: Iterator[str]) -> None:
             raise
 
 
-def search(
-    text: Annotated[str, Argument(help="What to look for. Case counts if it has a capital letter.")],
-    source: Source,
-    filters: Filters,
-    output: Output,
-    regex: Annotated[bool, Option("--regex", help="TEXT is a regular expression.")] = False,
-    ignore_case: Annotated[
-        bool | None, Option("--ignore-case/--case-sensitive", "-i/-s", help="Ignore case, or heed it.")
-    ] = None,
-    tool: Annotated[str | None, Option(metavar="NAME", help="Only this tool's inputs and results.")] = None,
-    sort: Sort = None,
-) -> None:
-    """Find text in prompts, replies, tool inputs and results.
-
-    Example: tt search "connection refused" --tool Bash --since 7d
-    """
+def _search(source: Source, filters: Filters, output: Output, sort: str | None, tool: str | None, **what: Any) -> None:
     from transcript_tools.cli import console
     from transcript_tools.cli.opening import database_of, opened, selected
     from transcript_tools.render.terminal.search import hits_document, hits_screen
     from transcript_tools.reports.conversation.matching import Matcher
     from transcript_tools.reports.conversation.search import COLUMNS, Search
 
-    matcher = Matcher(text, regex=regex, ignore_case=ignore_case)
+    matcher = Matcher(**what)
     database = database_of(source)
-    shortened = output == Output()
+    first = SEARCH.screen_rows if output == Output() else None
     with opened(source, database) as connection:
-        most = _HITS + 1 if shortened else output.limit
+        most = first + 1 if first else output.limit
         running = Search(connection, selected(connection, filters), matcher, tool, sort=sort, most=most)
-    hits = running.hits(database)
-    shown = islice(hits, _HITS if shortened else output.limit or None)
+    hits = running.hits(database.open)
+    shown = islice(hits, first or output.limit or None)
     if output.format == "table":
         pieces = hits_screen(console.screen(), [*COLUMNS], shown)
     else:
         pieces = hits_document([*COLUMNS], shown, output.format)
     for piece in pieces:
         console.write(piece)
-    if shortened and next(hits, None):
-        console.say(f"Showing the first {_HITS} hits; --limit 0 shows all.")
+    if first and next(hits, None):
+        console.say(f"Showing the first {first} hits; --limit 0 shows all.")
     for note in running.notes:
         console.say(note)
+
+
+show = command_for(SHOW, _show, keyword("full", Annotated[bool, _FULL], False))
+search = command_for(SEARCH, _search)

@@ -36,7 +36,8 @@ def command_for(
         listed = ", ".join([first if report.sql_by or report.name == "audit" else f"{first} (default)", *others])
         by = Option(metavar="GROUP", help=f"Group by one or more of: {listed}.")
         parameters.append(keyword("by", Annotated[list[str] | None, by]))
-    parameters.append(keyword("sort", Sort))
+    if report.sortable:
+        parameters.append(keyword("sort", Sort))
     if report.chart:
         plot = Option(metavar="FILE", callback=_checked_plot, help="Also draw a chart, as .png, .svg or .pdf.")
         parameters.append(keyword("plot", Annotated[str | None, plot]))

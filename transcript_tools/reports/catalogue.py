@@ -6,6 +6,7 @@ from transcript_tools.reports import (
     audit,
     comparison,
     contexts,
+    conversation,
     failures,
     limits,
     permissions,
@@ -20,6 +21,7 @@ REPORTS: dict[str, Report] = {
     report.name: report
     for subject in (
         sessions,
+        conversation,
         spend,
         limits,
         tools,

@@ -14,7 +14,7 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class Parameter(NamedTuple):
-    """One of a report's own arguments. Its SQL knows it as `$name`."""
+    """One of a report's own arguments. Its SQL knows it as `$name`. One whose default is `...` is required."""
 
     name: str
     help: str
@@ -22,6 +22,7 @@ class Parameter(NamedTuple):
     type: Any = str | None
     default: Any = None
     positional: bool = False
+    flags: tuple[str, ...] = ()  # On the command line, if not just `--name`.
 
 
 class Chart(NamedTuple):
@@ -71,6 +72,7 @@ class Report(NamedTuple):
     screen: str = "table:report_screen"
     page: bool = False
     screen_rows: int | None = 25
+    sortable: bool = True
     chart: Callable[[list[str]], Chart] | None = None
 
 

@@ -31,6 +31,8 @@ def run(connection: Connection, name: str, values: Values, request: Request = _A
 def check(report: Report, request: Request) -> None:
     """Refuse what is wrong whatever the database holds, so that it need not wait for a sync."""
     parse_by(request.by, report.groupings)
+    if request.sort and not report.sortable:
+        raise InvalidOption(f"The rows of {report.name} cannot be sorted.")
     if request.limit is not None and request.limit < 0:
         raise InvalidOption("The limit cannot be negative.")
 

@@ -14,11 +14,15 @@ _NAME = "\U0010fffc"  # Marks the name of an input until `readable` has seen it.
 
 
 class Passage(NamedTuple):
-    """`kind` is `reply`, `thinking`, `call`, `result`, `command` or `api-error`, or None where the database tells."""
+    """`kind` is `reply`, `thinking`, `call`, `result`, `command` or `api-error`, or None where the database tells.
+
+    A call that changes a file has `edits`: each text that it replaces, and the new one.
+    """
 
     kind: str | None
     text: str
     tool_use_id: str | None = None
+    edits: tuple[tuple[str, str], ...] = ()
 
 
 def record_id(record: Record) -> str | None:
@@ -63,9 +67,17 @@ def _said(block: Record) -> Passage | None:
         return Passage("result", _server_result(block.get("content")), string(block.get("tool_use_id")) or None)
     if block.get("type") in ("tool_use", "server_tool_use", "mcp_tool_use"):
         arguments = {name: f"{_NAME}{name}: {spelled(value)}" for name, value in mapping(block.get("input")).items()}
-        return Passage("call", input_text(arguments), string(block.get("id")) or None)
+        return Passage("call", input_text(arguments), string(block.get("id")) or None, _edits(block))
     kind, field = ("thinking", "thinking") if block.get("type") == "thinking" else ("reply", "text")
     return Passage(kind, text) if (text := string(block.get(field)).strip()) else None
+
+
+def _edits(call: Record) -> tuple[tuple[str, str], ...]:
+    given = mapping(call.get("input"))
+    if call.get("name") == "Write":
+        return (("", string(given.get("content"))),)
+    edits = [given] if call.get("name") == "Edit" else objects(given.get("edits")) * (call.get("name") == "MultiEdit")
+    return tuple((string(edit.get("old_string")), string(edit.get("new_string"))) for edit in edits)
 
 
 def _server_result(content: Any) -> str:

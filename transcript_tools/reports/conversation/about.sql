@@ -1,7 +1,7 @@
 -- What heads an agent's conversation.
 SELECT
     session_id, title, project, forked_from, continues_session_id, agent_id, agent_name, agent_type, description, parent_agent_id,
-    has_transcript, agents.started_at,
+    has_transcript, printed, agents.started_at,
     EXISTS (FROM _derived.message_places WHERE session_id = $session) AS has_messages,
     (
         SELECT coalesce(max(seq), 0) FROM (

@@ -12,10 +12,13 @@ from transcript_tools.reports.conversation.notes import conversation_notes
 from transcript_tools.reports.conversation.reader import RecordReader
 from transcript_tools.reports.conversation.spool import Spool
 from transcript_tools.reports.conversation.transcripts import Sources
+from transcript_tools.reports.declaration import NOTHING, Report
+from transcript_tools.reports.lookup import choose
+from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.erase.privacy import keeps_text
-from transcript_tools.store.query import Rows, query, typed_rows
+from transcript_tools.store.query import Rows, Values, query, typed_rows
 from transcript_tools.store.snapshot import refuse_snapshot
 
 _MARKS = ("compaction", "branch", "limit")  # These have no text in a transcript.
@@ -45,6 +48,7 @@ class Conversation(NamedTuple):
     entries: Spool[Entry]
     notes: list[str]
     next_seq: int | None = None  # The `first_seq` of the next page, if there is one.
+    edits: Mapping[str, list[tuple[str, str]]] = NOTHING  # By call, each replaced text and the new one.
 
     @property
     def rows(self) -> Rows:
@@ -64,6 +68,13 @@ class _Step(NamedTuple):
     found: list[Passage] | None = None
 
 
+def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
+    chosen = choose(connection, values, request.arguments)
+    found = conversation(connection, chosen["session"], chosen["agent"], request.limit)
+    found.entries.keep(request.limit or len(found.entries))
+    return Result(report, request, chosen, found.rows, len(found.entries), caveats=found.notes)
+
+
 def conversation(
     connection: Connection,
     session_id: str,
@@ -71,6 +82,8 @@ def conversation(
     limit: int | None = None,
     first_seq: int = 0,
     last_seq: int | None = None,
+    *,
+    with_edits: bool = False,
 ) -> Conversation:
     """The conversation of a session's main thread, or of the agent with this id.
 
@@ -86,7 +99,7 @@ def conversation(
 
     entries: Spool[Entry] = Spool()
     origins: Counter[str] = Counter()
-    next_seq = None
+    next_seq, edited = None, list[Passage]()
     with RecordReader(connection) as reader:
         rows = _rows(connection, only, first_seq, about["last_seq"] if last_seq is None else last_seq, limit)
         for step in _masked(_steps(rows, reader), min(limit or _BATCH_RECORDS, _BATCH_RECORDS)):
@@ -98,10 +111,17 @@ def conversation(
                 next_seq = step.seq
                 break
             origins[origin] += len(said)
+            edited += [passage for passage in step.found or () if with_edits and passage.edits]
             for entry in ordered:
                 entries.append(entry._replace(rewound=True) if step.seq in rewound else entry)
     notes = conversation_notes(about, origins, len(entries), keeps_text=keeps_text(connection))
-    return Conversation(about, entries, notes, next_seq)
+    return Conversation(about, entries, notes, next_seq, _masked_edits(edited))
+
+
+def _masked_edits(calls: list[Passage]) -> dict[str, list[tuple[str, str]]]:
+    sides = [text for call in calls for edit in call.edits for text in edit]
+    texts = iter(readable(sides, names=True) if sides else ())
+    return {call.tool_use_id or "": [(next(texts), next(texts)) for _ in call.edits] for call in calls}
 
 
 def _rows(
@@ -137,7 +157,7 @@ def _masked(steps: Iterator[_Step], batch_records: int) -> Iterator[_Step]:
         texts = iter(readable([passage.text for step in batch for passage in step.found or ()], names=True))
         for step in batch:
             if step.found:
-                step.found[:] = [Passage(kind, next(texts), call_id) for kind, _, call_id in step.found]
+                step.found[:] = [passage._replace(text=next(texts)) for passage in step.found]
             yield step
 
 
@@ -161,7 +181,7 @@ def _said(step: _Step, *, has_messages: bool) -> tuple[str, list[Entry]]:
         return "withheld" if step.withheld else "lost", stored
     known = {(entry.kind, entry.tool_use_id): entry for entry in stored if entry.kind in ("call", "result")}
     entries = []
-    for own_kind, text, call_id in step.found:
+    for own_kind, text, call_id, _ in step.found:
         kind = own_kind or step.text_kind
         # A forked agent opens with its parent's call, which is none of its own.
         if kind and (kind != "call" or not call_id or (kind, call_id) in known):

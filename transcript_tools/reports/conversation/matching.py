@@ -47,7 +47,7 @@ class Matcher:
     """
 
     def __init__(self, text: str, *, regex: bool = False, ignore_case: bool | None = None) -> None:
-        if not text or storable(text) != text:
+        if not isinstance(text, str) or not text or storable(text) != text:
             raise InvalidOption("Give some text to search for, in UTF-8.")
         if ignore_case is None:
             ignore_case = not any(map(str.isupper, _ESCAPE.sub("", text) if regex else text))
@@ -93,7 +93,7 @@ class Matcher:
             return
         texts = readable([passage.text for *_, passage in found], names=False)
         for hit, match, snippet in self.find(texts):
-            file_id, pos, uuid, part, (kind, _, tool_use_id) = found[hit]
+            file_id, pos, uuid, part, (kind, _, tool_use_id, _) = found[hit]
             yield Match(file_id, pos, uuid, part, kind, tool_use_id, match, snippet)
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, str, str]]:

@@ -17,7 +17,8 @@ def conversation_notes(
     held = _held(has_messages=about["has_messages"], keeps_text=keeps_text)
     notes = []
     if not about["has_transcript"] and about["agent_id"] == "main":
-        notes.append("Only the transcripts of this session's agents were seen, and not its own.")
+        agents_only = "Only the transcripts of this session's agents were seen, and not its own."
+        notes.append("Only the result of this run was saved." if about["printed"] else agents_only)
     elif not about["has_transcript"]:
         source = "This agent's own transcript was never seen"
         notes.append(

@@ -4,9 +4,9 @@ Hits are streamed. The database is opened only for moments, so a slow reader of 
 """
 
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from heapq import merge
 from itertools import groupby, islice, pairwise
 from typing import Any, NamedTuple
@@ -21,14 +21,15 @@ from transcript_tools.reports.conversation.matching import Block, Match, Matcher
 from transcript_tools.reports.conversation.notes import search_notes
 from transcript_tools.reports.conversation.spool import Spool
 from transcript_tools.reports.conversation.transcripts import Sources, Transcript, record_key
+from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.resolving import resolve
-from transcript_tools.reports.result import sorted_rows
+from transcript_tools.reports.result import Request, Result, sorted_rows
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.erase.privacy import keeps_text
-from transcript_tools.store.query import Rows, typed_rows
+from transcript_tools.store.query import Rows, Values, typed_rows
 from transcript_tools.store.snapshot import refuse_snapshot
 
 COLUMNS = {
@@ -45,6 +46,7 @@ _THREADS = 2
 _FIRST_MATCHES, _MOST_MATCHES = 200, 20_000  # Looked up at once: few at first, so that a limit ends the scan early.
 
 Hit = tuple[Any, ...]
+Opener = Callable[[], AbstractContextManager[Connection]]
 
 
 class Found(NamedTuple):
@@ -54,6 +56,16 @@ class Found(NamedTuple):
     gone: int
     notes: list[str]  # What was not searched.
     has_more: bool  # Whether the limit left hits out.
+
+
+def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
+    """All hits up to the limit. The database stays open meanwhile, which `search` avoids."""
+    what = dict(request.arguments)
+    tool = what.pop("tool")
+    running = Search(connection, values, Matcher(**what), tool, sort=request.sort, most=request.limit)
+    with closing(running.hits(lambda: nullcontext(connection))) as hits:
+        rows = list(islice(hits, request.limit or None))
+    return Result(report, request, values, typed_rows(COLUMNS, rows), len(rows), caveats=running.notes)
 
 
 def search(
@@ -78,14 +90,14 @@ def search(
     end = offset + limit + 1 if limit else None
     with database.open() as connection:
         running = Search(connection, resolve(connection, filters or Filters()), matcher, tool, sort=sort, most=end)
-    with closing(running.hits(database)) as hits:
+    with closing(running.hits(database.open)) as hits:
         rows = list(islice(hits, offset, end))
     page = rows[: limit or None]
     return Found(typed_rows(COLUMNS, page), len(running.gone), running.notes, len(page) < len(rows))
 
 
 class Search:
-    """Searches the database and chooses the files while it is open. `hits` reads those after it has been closed."""
+    """Searches the database and chooses the files while it is open. `hits` can read those once it is closed."""
 
     def __init__(
         self,
@@ -124,9 +136,9 @@ class Search:
     def notes(self) -> list[str]:
         return search_notes(self._gone, len(self._unanswered), keeps_text=self._keeps_text)
 
-    def hits(self, database: Database) -> Generator[Hit]:
+    def hits(self, opened: Opener) -> Generator[Hit]:
         """Rows of `COLUMNS`. Unless they are sorted, the latest session comes first."""
-        hits = merge(self._hits_in_files(database), self._stored, key=self._place)
+        hits = merge(self._hits_in_files(opened), self._stored, key=self._place)
         yield from sorted_rows(typed_rows(COLUMNS, list(hits)), self._sort).rows if self._sort else hits
 
     def _place(self, hit: Hit) -> tuple[int, int]:
@@ -144,10 +156,10 @@ class Search:
                 for n, match, snippet in self._matcher.find(pl.Series([row[-1] for row in rows], dtype=pl.String)):
                     yield (*rows[n][:-1], match, snippet)
 
-    def _hits_in_files(self, database: Database) -> Iterator[Hit]:
+    def _hits_in_files(self, opened: Opener) -> Iterator[Hit]:
         matches, size = self._verified(), _FIRST_MATCHES
         while some := list(islice(matches, size)):
-            with database.open() as connection:
+            with opened() as connection:
                 resolve(connection, Filters(tz=self._zone))
                 self._sources.attach(connection)
                 rows = self._sources.execute(connection, "search_hits", matches=_as_parameter(some)).fetchall()

@@ -24,5 +24,5 @@ SELECT n, session_id, title, project, agent_id, agent_type, seq, ts, hits.kind, 
 FROM hits JOIN sessions USING (session_id) JOIN agents USING (session_id, agent_id)
 -- A forked agent opens with its parent's call, under a new uuid.
 WHERE hits.kind IS NOT NULL AND (hits.kind <> 'call' OR call_seq IS NOT NULL OR tool_use_id IS NULL)
-    AND passes(lower(tool), lower($tool::VARCHAR))
+    AND is_tool(tool, $tool::VARCHAR)
 ORDER BY n

@@ -10,5 +10,5 @@ FROM (
 )
 JOIN search_order USING (session_id, agent_id)
 WHERE place BETWEEN $first AND $last AND regexp_matches(text, $words) AND in_period(ts)
-    AND passes(lower(tool), lower($tool::VARCHAR))
+    AND is_tool(tool, $tool::VARCHAR)
 ORDER BY place, seq, ts, part, kind, tool_use_id

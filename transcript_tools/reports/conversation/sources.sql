@@ -14,6 +14,8 @@ CREATE OR REPLACE TEMP MACRO text_kind(role, prompt_kind) AS CASE
     ELSE role
 END;
 
+CREATE OR REPLACE TEMP MACRO is_tool(tool, wanted) AS wanted IS NULL OR lower(wanted) IN (lower(tool), lower(canonical_tool(tool)));
+
 -- The latest session first, and its agents down the tree.
 CREATE OR REPLACE TEMP VIEW search_order AS
 SELECT
