@@ -65,7 +65,7 @@ def test_every_tool_is_read_only_and_describes_its_arguments(database):
     tools = tools_of(database)
     assert (
         " ".join(tools)
-        == "sessions session advise usage agents audit failures files permissions compare search show sql"
+        == "sessions session advise usage limits agents audit failures files permissions compare search show sql"
     )
     for tool in tools.values():
         assert tool.annotations.read_only_hint and len(tool.description.encode()) < 2048
@@ -91,6 +91,9 @@ def test_the_way_to_what_a_reviewer_found(database):
 def test_one_name_stands_for_a_list_of_it(database):
     as_text, as_list = ask(database, ("usage", {"by": "day,model"}), ("usage", {"by": ["day", "model"]}))
     assert as_text == as_list and "opus-5" in as_text
+    (both,) = ask(database, ("agents", {"agent_type": ["Explore", "code-reviewer"]}))
+    assert "Explore" in both and "code-reviewer" in both
+    assert tools_of(database)["agents"].input_schema["properties"]["agent_type"]["type"] == "array"
 
 
 def test_a_caveat_that_a_screen_has_wrapped_is_not_repeated():

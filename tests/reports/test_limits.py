@@ -97,3 +97,14 @@ def test_without_readings_the_screen_says_how_to_get_them(history, tt):
     history.session().say()
     history.write()
     assert "`tt statusline install` records" in " ".join(tt("limits", *history.options).stdout.split())
+
+
+def test_the_screen_splits_the_fullest_window(history, tt):
+    main = history.session()
+    main.prompt("Ship it.")
+    main.say(**DOLLAR)
+    refuse(main, **rejected())
+    history.write()
+    lines = [" ".join(line.split()) for line in tt("limits", "--tz", "UTC", *history.options).stdout.splitlines()]
+    assert lines[1].startswith("five_hour 2026-06-01 12:00 100% 1h59m 1 40.0k $1.00")
+    assert lines[5:8:2] == ["The fullest window, up to 2026-06-01 12:00, by session", "Ship it. 1 $1.00 100%"]

@@ -95,7 +95,7 @@ def _schema(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema()
     del schema["title"]
     for name, field in schema["properties"].items():
-        kind = field.get("anyOf", [field])[0]  # The other is null.
+        kind = max(field.get("anyOf", [field]), key=lambda kind: "items" in kind)  # A list, or else not null.
         kept = {key: kind[key] for key in ("type", "items") if key in kind}
         schema["properties"][name] = kept | {"description": field["description"]}
     return schema

@@ -13,11 +13,12 @@ REPORTS = [
         example="tt limits --window five_hour --by project",
         parameters=(Parameter("window", "Only this kind of window, such as five_hour or seven_day.", "KIND"),),
         groupings=("session", "project", "agent_type", "model"),
-        previews={"session": "The fullest window, by session", "agent_type": "By agent type", "model": "By model"},
+        screen="limits:limits_screen",
         page=True,
         columns={
             "source": column("source")._replace(only_with="other_sources"),
             "started_at": None,
+            "hit": None,
             "resets_at": Column("resets"),
             "used_percent": Column("used"),
             "locked_ms": Column("locked out"),

@@ -20,7 +20,7 @@ _LOWER_BOUND = "A figure with + lacks some usage, or a price."
 _ONE_PROJECT = "Only this project's readings and cost are seen here. Other projects count towards the same limits."
 _ABOUT_ALL = "SELECT count(*), getvariable('sees_one_project') FROM limit_readings"
 _KEY = ("source", "window", "resets_at")
-_PREVIEW_ROWS = 5
+_PREVIEWS, _PREVIEW_ROWS = ("session", "agent_type", "model"), 5
 
 
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
@@ -43,7 +43,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     result.caveats = [note for note, applies in notes.items() if applies]
     if request.format == "table" and not by and (spent := [row for row in rows if row["cost_usd"]]):
         fullest = max(spent, key=lambda row: row["used_percent"] or 0)
-        for grouping in report.previews:
+        for grouping in _PREVIEWS:
             part = _within(_windows(connection, asked, [grouping]), fullest)
             result.parts[grouping] = result_of(
                 connection, report, values, Request(limit=_PREVIEW_ROWS, is_part=True), part
@@ -59,4 +59,4 @@ def _windows(connection: Connection, values: Values, by: list[str]) -> Rows:
 def _within(table: Rows, window: Row) -> Rows:
     for name in _KEY:
         table = table.where(name, partial(eq, window[name]))
-    return table.without(["source", "window", "used_percent", "hit", "locked_ms"])
+    return table
