@@ -282,3 +282,16 @@ def test_the_latest_rows_are_explained_from_their_stretches_alone_as_from_the_wh
     for count in range(1, 7):
         found = compactions(history, "contributors", count)
         assert found == whole[:count]
+
+
+def test_statistics_keep_micro_compactions_apart_and_say_how_many_are_untimed(history):
+    main = history.session()
+    for subtype, data in (("microcompact", {"preTokens": 10}), ("compact", {"preTokens": 90, "durationMs": 5000})):
+        main.say()
+        main.add("system", subtype=f"{subtype}_boundary", **{f"{subtype}Metadata": data | {"trigger": "auto"}})
+    main.say()
+    main.compact(before=110)
+    with opened(history) as connection:
+        row = run(connection, "compactions", {}, Request("agent_type")).table.first()
+    names = "compactions", "micro", "median_pre_tokens", "median_turns_between", "duration_ms", "untimed_compactions"
+    assert [row[name] for name in names] == [2, 1, 100, 1.5, 5000, 1]

@@ -117,3 +117,10 @@ def test_the_commands_that_are_not_parsed_only_read():
     ]
     assert matched == reads
     assert {judge(command, "/p") for command in reads} == {Verdict()}
+
+
+def test_a_file_under_the_home_folder_is_one_with_and_without_the_tilde(history):
+    main = history.session(cwd="/home/ann/shop")
+    main.tool("Edit", file_path="/home/ann/shop/cart.py")
+    main.tool("Bash", command="cd ~/shop && sed -i s/a/b/ cart.py")
+    assert tt.load(history.write(), ":memory:").files()["path", "edits"].rows() == [("/home/ann/shop/cart.py", 2)]

@@ -28,8 +28,8 @@ def _fullest(result: Result) -> Blocks:
     for grouping, part in result.parts.items():
         name, words = _PARTS[grouping]
         until = describe("resets_at", part.table.first()["resets_at"])
-        title = f"By {words}" if sections else f"The fullest window, up to {until}, by {words}"
+        title, aside = (f"By {words}", "") if sections else (f"The fullest window, by {words}", f"up to {until}")
         fields = fields_of(part, (name, "turns", "cost_usd", "cost_share"))
         table = Table(part, fields, len(part.table.rows), narrow=f"{name} cost_usd", medium="turns cost_share")
-        sections.append(Section("", title, [table]))
+        sections.append(Section("", title, [table], aside))
     return sections
