@@ -67,6 +67,14 @@ def test_the_conversation_is_read_from_the_log(log, printed):
     assert [(hit["agent_id"], hit["kind"]) for hit in hits] == [("a1", "result")]
 
 
+def test_the_audit_warns_although_no_one_was_asked_and_says_what_it_could_not_see(history, log, printed):
+    findings = json.loads(printed("audit", log, "--rule", "risky-command", "--format", "json"))
+    assert [(each["rule"], each["severity"]) for each in findings] == [("risky-command", "warning")]
+    log.write_text(lines(nested_run(history, timed=False)))
+    rules = json.loads(printed("audit", log, "--by", "rule", "--rule", "concurrent-edit", "--format", "json"))
+    assert rules[0]["not_checked"] == "1 run whose calls were not recorded; 2 runs whose times were not recorded"
+
+
 @needs_bash
 @pytest.mark.parametrize(("tools", "status"), [("Read, Agent", 3), ("Bash, Agent", 0)])
 def test_the_manuals_job_fails_only_on_a_breach(log, tmp_path, tools, status):

@@ -5,9 +5,11 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 from transcript_tools.audit.baseline import accepted_ids
+from transcript_tools.audit.blind_spots import blind_spots
 from transcript_tools.audit.definitions import KnownDefinitions
 from transcript_tools.audit.finding import SEVERITIES, Checked, Finding, Unchecked
 from transcript_tools.audit.fixes import merged_fixes
@@ -81,7 +83,8 @@ def audit(
     accepted = accepted_ids(settings.baseline) if settings.baseline else set()
     definitions = KnownDefinitions(connection, settings.agents)
     history = History(connection, filters, definitions, settings.risky, settings.severities, settings.budgets)
-    outcomes = [(rule, _run(rule, history, settings, include_text)) for rule in settings.chosen()]
+    unseen = blind_spots(history)
+    outcomes = [(rule, _run(rule, history, settings, include_text, unseen[rule.name])) for rule in settings.chosen()]
     if not history.sessions:
         _refuse_unknown(connection, filters, history.definitions)
     found = [(rule, id, finding) for rule, outcome in outcomes for id, finding in outcome.findings.items()]
@@ -104,13 +107,13 @@ def audit(
     )
 
 
-def _run(rule: Rule, history: History, settings: Settings, include_text: bool) -> _Outcome:
+def _run(rule: Rule, history: History, settings: Settings, include_text: bool, unseen: list[Unchecked]) -> _Outcome:
     ignored = settings.ignored_types(rule)
     findings = []
     checked: Counter[str] = Counter()
     unchecked: Counter[tuple[str, str]] = Counter()
     try:
-        for result in rule.check(history, **settings.thresholds_of(rule)):
+        for result in chain(unseen, rule.check(history, **settings.thresholds_of(rule))):
             if isinstance(result, Checked):
                 checked[result.noun] += result.number
             elif isinstance(result, Unchecked):

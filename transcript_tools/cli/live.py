@@ -1,6 +1,7 @@
 """Redraws the session report when transcripts change. The database is open only during a refresh."""
 
 import os
+import re
 import shutil
 import signal
 import time
@@ -96,9 +97,10 @@ def changes(roots: Callable[[], list[str]]) -> Iterator[bool]:
         return found
 
     def matters(_: watchfiles.Change, path: str) -> bool:
-        return ".json" in os.path.basename(path) or os.path.isdir(path)
+        return bool(re.search(r"\.(?:(?:nd)?json|log)", os.path.basename(path))) or os.path.isdir(path) or path in named
 
     while True:
+        named = set(roots())  # A run's log may have any name.
         if not (watched := folders()):
             time.sleep(_TICK_MS / 1000)
             yield False

@@ -38,9 +38,9 @@ WITH suspects AS MATERIALIZED (
         lag(if(kind = 'reply', text, NULL)) OVER (PARTITION BY session_id ORDER BY seq) AS reply
     FROM said QUALIFY kind = 'prompt'
 )
-SELECT suspects.*, folder, branch, prompt, reply
+SELECT suspects.*, folder, headless, branch, prompt, reply
 FROM suspects ASOF LEFT JOIN asked USING (session_id, ts)
-JOIN (SELECT session_id, folder FROM sessions) USING (session_id)
+JOIN (SELECT session_id, folder, printed OR entrypoint = 'sdk-cli' AS headless FROM sessions) USING (session_id)
 LEFT JOIN (
     SELECT turn_id, any_value(branch) AS branch FROM turns SEMI JOIN suspects USING (turn_id) GROUP BY ALL
 ) USING (turn_id)
@@ -131,7 +131,7 @@ def _severity(history: History, call: Row, risk: Risk, excuse: str | None) -> Se
         return "info"
     if risk.kind == "listed":
         return "error" if _surely_ran(call, risk) else "warning"
-    if not _surely_ran(call, risk) or call["permission_mode"] not in _UNASKED_MODES:
+    if not _surely_ran(call, risk) or not (call["headless"] or call["permission_mode"] in _UNASKED_MODES):
         return "info"
     if risk.sign == "--force-with-lease":
         return "warning" if pushes_to_shared_branch(risk, call["target"], call["branch"]) else "info"

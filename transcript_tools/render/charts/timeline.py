@@ -1,6 +1,6 @@
 """A session over time, with a lane for each agent."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ def timeline(
     title: str | None = None,
 ) -> Figure:
     """One session's rows of `summary`, `chains` and `timeline`. Its title is shown unless that is a prompt."""
-    about = records(summary, "session_id title title_source", "t.session()")[0]
+    about = records(summary, "session_id title title_source tool_calls errors", "t.session()")[0]
     if title is None:
         titled = about["title"] and about["title_source"] != "prompt"
         title = str(about["title"] if titled else f"Session {about['session_id'][:8]}")
@@ -70,7 +70,7 @@ def timeline(
 
     across, down = canvas.room()
     named = _label_lanes(canvas, lanes, across, (down - 70) / len(lanes))
-    notes = _notes(about, lanes, marks, f"{first:%Y-%m-%d}", named)
+    notes = _notes(about, lanes, f"{first:%Y-%m-%d}", named)
     legend = [symbol(label, **style) for label, style in looks.items()]
     unmeasured = Patch(label="no usage", **unmeasured_look([GREY]))
     canvas.heading(title, notes, [*legend, unmeasured] if any(map(_is_unmeasured, lanes)) else legend)
@@ -108,11 +108,10 @@ def _work(lanes: list[Row], lane_of: dict[str, int], marks: list[Step], lives: L
     ]
 
 
-def _notes(about: Row, lanes: list[Row], marks: list[Step], day: str, named: int) -> list[str]:
+def _notes(about: Row, lanes: list[Row], day: str, named: int) -> list[str]:
     """The session's figures, and why the lanes' costs may not add up to its cost."""
     agents = sum(agent["kind"] != "main" for agent in lanes)
-    calls = Counter(mark.style for mark in marks if mark.event["kind"] == "call")
-    counts = {"tool call": calls.total(), "error": calls["error"]}
+    counts = {"tool call": about["tool_calls"], "error": about["errors"]}
     if any(map(_is_unmeasured, lanes)):
         figures = [f"{number:,}+ {noun}s" for noun, number in counts.items()]
     else:
