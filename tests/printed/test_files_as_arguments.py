@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from platforms import needs_bash
-from runs import lines, nested_run
+from runs import lines, nested_run, result
 
 from transcript_tools.cli import build, command_first
 
@@ -42,6 +42,11 @@ def test_a_pipe_ends_in_the_report_and_leaves_nothing_behind(history, tt, home):
     assert [path for path in home.rglob("*") if path.is_file()] == []
 
 
+def test_a_source_without_times_is_not_quiet(log, printed):
+    log.write_text(json.dumps(result(1)))
+    assert json.loads(printed("audit", "--root", f"ci={log}", "--db", ":memory:", "--format", "json")) == []
+
+
 def test_a_transcript_brings_its_agents(history, printed):
     nested_run(history)
     history.write()
@@ -56,7 +61,7 @@ def test_only_a_sum_that_has_the_whole_bill_is_exact(log, printed):
             (row["cost_usd"], row["unfinalised_turns"], row["unmeasured_agents"], row["unprinted_sums"]) for row in rows
         ]
 
-    assert gaps("session") == [(0.00063, 0, 0, 1)]
+    assert gaps("session") == gaps("version") == [(0.00063, 0, 0, 1)]
     assert gaps("agent") == [(0.00045, 0, 0, 1), (0.00009, 2, 0, 0), (0.00009, 2, 0, 0), (None, 0, 1, 0)]
 
 

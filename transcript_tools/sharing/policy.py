@@ -39,7 +39,7 @@ _DERIVED = """
     project folder git_branch source forked_from spawn_tool_use_id link_method chain spawn_prompt_id requested_model
     main_model start_cwd client_version turn_id model_name region mcp_server path detail name scope root tools
     disallowed_tools skills mcp_servers hooks memory color cache_ttl faults pull_request typed_on_branch
-    claude_version definition_digest continues_session_id window
+    claude_version definition_digest continues_session_id window tool_name
 """
 
 

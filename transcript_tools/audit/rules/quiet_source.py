@@ -14,10 +14,10 @@ WITH known AS (
         bool_or(label <> path AND NOT is_default) AS named, bool_or(is_default AND merged_from IS NULL) AS is_here
     FROM _facts.roots WHERE getvariable('sees_one_project') IS NULL GROUP BY ALL
 ), active AS (
-    SELECT source, max(last_active(started_at, ended_at)) AS ts FROM sessions
+    SELECT source, max(last_active(started_at, ended_at)) AS ts, count(*) AS sessions FROM sessions
     WHERE getvariable('sees_one_project') IS NULL GROUP BY ALL
 )
-SELECT source, paths, named, bool_or(is_here AND ts IS NOT NULL) OVER () AS is_personal, ts,
+SELECT source, paths, named, bool_or(is_here AND ts IS NOT NULL) OVER () AS is_personal, ts, sessions,
     (epoch(least(now(), selection().until)) - epoch(ts)) / 86400 AS days
 FROM known FULL JOIN active USING (source) ORDER BY source
 """
@@ -31,15 +31,15 @@ def check(history: History, *, days: float = 7) -> Iterator[Result]:
         return
     for row in history.rows(_SOURCES):
         source, ts = row["source"], row["ts"]
-        is_watched = row["named"] or (row["named"] is None and source != "local")
+        is_watched = (row["named"] and source != "stdin") or (row["named"] is None and source != "local")
         if not is_watched or source not in (history.filters.get("source") or [source]):
             continue
         yield Checked("source")
         if row["paths"] and not any(is_url(path) or os.path.exists(path) for path in row["paths"]):
             what, evidence = "missing", f"the root of {source} is missing"
-        elif ts is None:
+        elif row["sessions"] is None:
             what, evidence = "empty", f"{source} has sent no session"
-        elif row["days"] > days:
+        elif ts and row["days"] > days:  # A headless run may have no time at all.
             what, evidence = "quiet", f"{source} has sent nothing for {int(row['days']):,} days"
         else:
             continue

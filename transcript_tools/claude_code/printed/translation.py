@@ -117,7 +117,11 @@ class _Run:
         elif event.get("type") == "message_delta" and self._streamed:
             final = {name: count for name, count in mapping(event.get("usage")).items() if count is not None}
             usage = mapping(self._streamed.get("usage")) | final
-            ending = {"content": [], "usage": usage, "stop_reason": mapping(event.get("delta")).get("stop_reason")}
+            ending: Record = {
+                "content": [],
+                "usage": usage,
+                "stop_reason": mapping(event.get("delta")).get("stop_reason"),
+            }
             yield {"type": "assistant", "message": self._streamed | ending}
 
     def user(self, message: Record) -> Records:

@@ -54,5 +54,8 @@ SELECT
     concat_ws(' ', 'unprinted', session_id, model_name) AS turn_id, session_id, agent_id, thread, ts,
     row_number() OVER (PARTITION BY session_id ORDER BY model_name) AS seq, model_name AS model, model_name, true AS usage_final,
     input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens, cache_read_rate,
-    round(rest_usd, 9) AS cost_usd, input_usd, output_usd, cache_read_usd, cache_write_usd
-FROM with_prices('requests') JOIN (FROM threads WHERE agent_id = 'unprinted') USING (session_id);
+    claude_version, round(rest_usd, 9) AS cost_usd, input_usd, output_usd, cache_read_usd, cache_write_usd
+FROM with_prices('requests') JOIN (FROM threads WHERE agent_id = 'unprinted') USING (session_id)
+LEFT JOIN (
+    SELECT session_id, arg_max(claude_version, (ts, claude_version)) AS claude_version FROM billed_turns WHERE is_billed GROUP BY ALL
+) USING (session_id);
