@@ -3,6 +3,30 @@
 import re
 from html import unescape
 
+from transcript_tools.store.database import Database
+from transcript_tools.web.app import Site
+
+
+class Reader:
+    def __init__(self, database, **options):
+        self.site = Site(database, **options)
+        self.client = self.site.test_client()
+
+    def ask(self, address="", **options):
+        return self.client.get(f"/{self.site.token}/{address.removeprefix('./').partition('#')[0]}", **options)
+
+    def __call__(self, address="", status=200):
+        """The page, once it has fetched its slow parts."""
+        answer = self.ask(address)
+        while stage := re.search(r'data-next-stage="(\d+)"', answer.text):
+            answer = self.ask(f"{address}{'&' if '?' in address else '?'}stage={stage[1]}")
+        assert answer.status_code == status, text_of(answer.text)
+        return answer.text
+
+
+def reader(history, **options):
+    return Reader(Database([history.write()], history.db), **options)
+
 
 def element(page, id):
     """The HTML of the element with this id."""

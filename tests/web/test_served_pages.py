@@ -5,8 +5,7 @@ from collections import Counter
 from html import unescape
 
 import duckdb
-import pytest
-from pages import element, figures, links, rows, text_of
+from pages import Reader, element, figures, links, reader, rows, text_of
 
 from transcript_tools import load
 from transcript_tools.render.html import prose
@@ -17,28 +16,8 @@ from transcript_tools.store import connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.lock import is_locked
 from transcript_tools.web import session_pages
-from transcript_tools.web.app import Site
-
-
-class Reader:
-    def __init__(self, database, **options):
-        self.site = Site(database, **options)
-        self.client = self.site.test_client()
-
-    def ask(self, address="", **options):
-        return self.client.get(f"/{self.site.token}/{address.removeprefix('./').partition('#')[0]}", **options)
-
-    def __call__(self, address="", status=200):
-        """The page, once it has fetched its slow parts."""
-        answer = self.ask(address)
-        while stage := re.search(r'data-next-stage="(\d+)"', answer.text):
-            answer = self.ask(f"{address}{'&' if '?' in address else '?'}stage={stage[1]}")
-        assert answer.status_code == status, text_of(answer.text)
-        return answer.text
-
-
-def reader(history, **options):
-    return Reader(Database([history.write()], history.db), **options)
+from transcript_tools.web.pages import pages
+from transcript_tools.words import hinted, join, words_of
 
 
 def test_the_audits_card_says_how_many_findings_its_sentence_is_about(history):
@@ -74,10 +53,7 @@ def test_links_of_every_kind_lead_to_a_page(sample):
             assert read.site.token not in answer.text
             assert not re.search(r" style=| on\w+=|\btt \w+", re.sub(r"(?s)<script>.*|<pre.*?</pre>", "", answer.text))
             waiting += map(unescape, re.findall(r'(?:href|data-link)="(?!#|data:)([^"]+)"', answer.text))
-    assert {page for page, _ in followed} == {
-        *("./", "sessions", "session", "agent", "moment", "agents", "type", "advice", "compare", "failures"),
-        *("audit", "permissions", "files", "file", "tools", "search"),
-    }
+    assert {page for page, _ in followed} == {"./", *pages()} - {"overview"}
 
 
 def test_a_declared_report_has_its_page_in_the_navigation(history, monkeypatch):
@@ -253,17 +229,12 @@ def test_an_export_is_served_without_audit_or_conversation(history, tmp_path):
     assert "only titles were searched" in text_of(read("search?q=Look"))
 
 
-@pytest.mark.parametrize(
-    ("message", "kept"),
-    [
-        ("No price; see `tt doctor`.", "No price."),
-        ("2 runs with no definition (see --agents); 1 run unread", "2 runs with no definition; 1 run unread"),
-        ("Nothing before. Give --since a later date. It is 1.5 days.", "Nothing before. It is 1.5 days."),
-        ("Deny `git push --force. tt`.", "Deny `git push --force. tt`."),
-    ],
-)
-def test_a_page_names_no_option_of_ours(message, kept):
-    assert prose.without_hints(message) == kept
+def test_a_sentence_keeps_its_hint_apart_when_it_is_added_to():
+    sentence = "Cost: " + join("; ", [hinted("no price", " (see `tt doctor`)"), "no usage"]) + "."
+    assert (sentence, words_of(sentence)) == (
+        "Cost: no price (see `tt doctor`); no usage.",
+        "Cost: no price; no usage.",
+    )
 
 
 def test_markdown_keeps_every_character():

@@ -9,7 +9,7 @@ from transcript_tools.reports.columns import COLUMNS, UNFINALISED, UNMEASURED, U
 from transcript_tools.reports.declaration import NOTHING, Report
 from transcript_tools.reports.groupings import Names
 from transcript_tools.store.query import Rows, Values
-from transcript_tools.words import plural
+from transcript_tools.words import hinted, plural
 
 
 class Request(NamedTuple):
@@ -94,7 +94,7 @@ def caveats_of(totals: Mapping[str, Any], agents: int | None) -> list[str]:
     if totals.get(UNPRINTED):
         notes.append("Tokens and cost include what a headless run was billed but did not print, which is no agent's.")
     if count := totals.get(UNPRICED):
-        notes.append(f"Cost leaves out {plural(count, 'turn')} with no known price; see `tt doctor`.")
+        notes.append(hinted(f"Cost leaves out {plural(count, 'turn')} with no known price", "; see `tt doctor`", "."))
     return notes
 
 

@@ -48,7 +48,8 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
     if is_one:
         values = {"session": first_two[0][0]}
     # These judge commands, so they must see them to agree with every other screen.
-    parts = _run(connection, {"failures": "failures", "unresolved": "unresolved"}, values)
+    failures = run(connection, "failures", values, Request(arguments={"with_unresolved": True}))
+    parts = {"unresolved": failures.parts.pop("unresolved"), "failures": failures}
     if not is_snapshot(connection):
         parts["audit"] = run(connection, "audit", values, Request(arguments={"include_text": include_text}))
     if not include_text:

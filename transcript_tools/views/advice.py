@@ -24,12 +24,11 @@ from transcript_tools.views.blocks import (
     Title,
     joined,
     known,
-    linked,
     say,
 )
 from transcript_tools.views.table import bar_of, field, fields_of, shortened
 from transcript_tools.views.text import between, headline, one_line, short
-from transcript_tools.words import duration, hinted, money, plural
+from transcript_tools.words import duration, hinted, money, plural, words_of
 
 TITLE = "What to change"
 _BAR_CELLS = 20
@@ -73,14 +72,12 @@ def changes(result: Result, totals: Row, *, in_session: bool = False, notes: Seq
 
     def item(row: Row) -> Item:
         share = f"{row['saving_usd'] / totals['cost_usd']:.0%}" if row["saving_usd"] else ""
-        waits = linked("Permissions", "permissions", **({"session": row["session_id"]} if in_session else {}))
         return Item(
             row["summary"],
             text=row["evidence"],
             remark=row["assumption"],
-            fix=row["fix"].removesuffix(f": `{row['line']}`"),
+            fix=words_of(row["fix"]),
             line=one_line(row["line"]),
-            instead=joined(waits, " has what was waited for.") if row["advice"] == "permission-waits" else None,
             amount=_saving(row)._replace(share=share),
             place=Place.of(row),
         )

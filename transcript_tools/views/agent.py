@@ -148,7 +148,7 @@ def _facts(result: Result) -> Facts:
         "Outcome": Cell(_listed([outcome, runs]), ending.style),
         "Started by": Cell(
             "" if agent["kind"] == "main" else _listed(starter),
-            link=parent and to("agent", session=agent["session_id"], id=parent),
+            link=parent and to("moment", session=agent["session_id"], id=parent, child=agent["agent_id"]),
         ),
         "Model": Cell(_listed([
             describe("model", agent["model"] or "unknown"),

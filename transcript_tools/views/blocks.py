@@ -176,7 +176,6 @@ class Item(NamedTuple):
         text: What is known of it.
         remark: What that rests on.
         fix: What to do. With a `line` to paste, it leads up to that.
-        instead: What a page says in place of a `fix` whose `line` is a command of ours.
         times: How often it happened.
     """
 
@@ -186,7 +185,6 @@ class Item(NamedTuple):
     remark: str = ""
     fix: str = ""
     line: str = ""
-    instead: Cell | None = None
     amount: Amount | None = None
     status: Cell | None = None
     times: int = 1

@@ -26,7 +26,7 @@ from transcript_tools.views.blocks import (
 )
 from transcript_tools.views.series import dated, period_for
 from transcript_tools.views.table import chosen
-from transcript_tools.views.text import figure, headline, last_component
+from transcript_tools.views.text import figure, headline, last_component, one_line
 from transcript_tools.words import plural
 
 NO_SESSION = "No session matches the filters."
@@ -38,7 +38,8 @@ _PAGES = {"cost": Link("compare"), "advice": Link("advice"), "unresolved": Link(
 
 def page(parts: Pending, project: str | None) -> Blocks:
     totals, sessions = known(parts, "totals"), known(parts, "sessions")
-    title = Title(Cell(last_component(project) if project else "Overview"), extent(totals.table.first()))
+    folders = [Cell(one_line(folder)) for folder in totals.values.get("project", ())]
+    title = Title(Cell(last_component(project) if project else "Overview"), [*folders, *extent(totals.table.first())])
     if not totals.table.first()["sessions"]:
         return [title, say(NO_SESSION)]
     latest = chosen(sessions, "title cost_usd", "ended_at", most=6)
@@ -53,9 +54,9 @@ def page(parts: Pending, project: str | None) -> Blocks:
             Section("costliest", "Costliest sessions", [costliest], more=by_cost),
         ]),
         Columns("shares", [
-            shares("projects", "Projects", parts["projects"], "project", 8),
+            shares("projects", "Projects", parts["projects"], "project", 8, more=linked("All projects", "projects")),
             shares("types", "Agent types", parts["types"], "agent_type", 8, more=linked("All agents", "agents")),
-            shares("models", "Models", parts["models"], "model", 8),
+            shares("models", "Models", parts["models"], "model", 8, more=linked("All models", "models")),
         ], 3),
     ]  # fmt: skip
 
@@ -68,6 +69,13 @@ def sessions_page(parts: Pending) -> Blocks:
         Title(Cell("Sessions"), [Cell(plural(sessions.count, "session"))]),
         listed if sessions.count else say(NO_SESSION),
     ]
+
+
+def shares_page(parts: Pending, by: str) -> Blocks:
+    """All projects, or all models."""
+    usage, name = known(parts, "usage"), f"{by}s"
+    title = Title(Cell(name.capitalize()), [Cell(plural(usage.count, by))])
+    return [title, shares(name, "", usage, by) or say("No turn matches the filters."), Notes(usage.caveats)]
 
 
 def session_page(parts: Pending, *, all_agents: bool, order: str) -> Blocks:

@@ -21,6 +21,7 @@ from transcript_tools.views.blocks import (
     Title,
     linked,
     section,
+    to,
 )
 from transcript_tools.views.table import bar_of, field, figure_of, project_cell, times, with_rows
 from transcript_tools.views.text import between, describe, figure, one_line, session_name, when, who
@@ -136,6 +137,10 @@ def _tool(row: Row) -> Cell:
 
 
 def _tools(tools: Result) -> Table:
+    def errors(row: Row) -> Cell:
+        link = to("failures", session=tools.values["session"], tool=row["tool"], outcome="error")
+        return Cell(f"{row['errors']:,}", "red", link=link) if row["errors"] else Cell("0", "dim")
+
     def refused(row: Row) -> Cell:
         return Cell(f"{(calls := row['denied'] + row['blocked']):,}", "yellow" if calls else "dim")
 
@@ -144,9 +149,7 @@ def _tools(tools: Result) -> Table:
         Field("tool", Column("tool", least=14, most=40), _tool),
         Field("calls", Column("calls", True), lambda row: Cell(f"{row['calls']:,}")),
         bar_of(lambda row: max(row["calls"] / most_calls, 1 / 14), 14, 1),
-        Field(
-            "errors", Column("errors", True), lambda row: Cell(f"{row['errors']:,}", "red" if row["errors"] else "dim")
-        ),
+        Field("errors", Column("errors", True), errors),
         Field("refused", Column("refused", True), refused),
         field(tools, "median_ms", lambda row: Cell(describe("_ms", row["median_ms"])), Column("median")),
         field(tools, "p95_ms", lambda row: Cell(describe("_ms", row["p95_ms"])), Column("p95")),

@@ -61,7 +61,13 @@ def report_screen(result: Result) -> Blocks:
     if not result.count:
         return [say("Nothing matches."), Notes(result.caveats)]
     previews = [
-        Section("", title, [Table(part, fields_of(part))], hinted("", f"--by {grouping} shows all"), counted=False)
+        Section(
+            "",
+            title,
+            [Table(part, fields_of(part), len(part.table.rows))],
+            hinted("", f"--by {grouping} shows all"),
+            counted=False,
+        )
         for grouping, title in result.report.previews.items()
         if (part := result.parts.get(grouping)) and part.count
     ]

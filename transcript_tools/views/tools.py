@@ -49,7 +49,7 @@ def calls(tools: Result, **more: Any) -> Section | None:
     )
 
 
-def failures_of(listed: Result | None, tool: str, outcome: str | None) -> Blocks:
+def failures_page(parts: Pending, tool: str, outcome: str | None) -> Blocks:
     """The page of one tool's rows of `failures`. A call that started an agent which failed is listed as that agent."""
 
     def is_its(row: Row) -> bool:
@@ -61,6 +61,7 @@ def failures_of(listed: Result | None, tool: str, outcome: str | None) -> Blocks
         {"denied": "Denied calls", "blocked": "Blocked calls"}.get(outcome or "", "Failed calls"),
         linked("All failures", "failures"),
     )
+    listed = parts["failures"]
     own = listed and with_rows(listed, [tuple(row.values()) for row in listed.table.dicts() if is_its(row)])
     calls = section("failures", title, own, lambda it: [failures.log(it)], failures.NONE_RECORDED, more=more)
     return [Title(Cell(f"Failures of {one_line(tool)}")), calls]

@@ -13,11 +13,11 @@ from werkzeug.exceptions import HTTPException
 from transcript_tools.errors import DatabaseBusy, InvalidOption, NotFound, TranscriptToolsError
 from transcript_tools.render.html.links import Addresses, Anchors
 from transcript_tools.render.html.page import page, security_policy
-from transcript_tools.render.html.prose import without_hints
 from transcript_tools.store.database import Database
 from transcript_tools.web.pages import pages
 from transcript_tools.web.results import Results
 from transcript_tools.web.visit import EmptyHistory, Unchanged, Visit
+from transcript_tools.words import words_of
 
 HOST = "127.0.0.1"
 
@@ -79,9 +79,9 @@ class Site(Flask):
             message = f"There are none in {error}. Name their folder with `tt serve --root`, or work with Claude Code."
             return _html(inside(title="No transcripts yet", message=message, stamp=self._results.stamp, poll_seconds=2))
         if isinstance(error, NotFound):
-            return _html(inside(title="Not found", message=without_hints(str(error))), 404)
+            return _html(inside(title="Not found", message=words_of(error.args[0])), 404)
         if isinstance(error, InvalidOption):
-            return _html(inside(title="This cannot be shown", message=str(error)), 400)
+            return _html(inside(title="This cannot be shown", message=words_of(error.args[0])), 400)
         if isinstance(error, TranscriptToolsError):
             status = 503 if isinstance(error, DatabaseBusy) else 500
             return _html(inside(title="The history cannot be read now", message=str(error)), status)

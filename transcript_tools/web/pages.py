@@ -52,8 +52,12 @@ def _declared(name: str) -> Page:
     return _page(view, {"sessions": _SESSIONS, name: Part(name, Request(limit=0, format="table"), stage=1)})
 
 
-def _failures(parts: Pending, tool: str | None, outcome: str | None) -> Blocks:
-    return tools.failures_of(parts["failures"], tool, outcome) if tool else failures.page(parts)
+def _failures(visit: Visit) -> str | Response:
+    """The problems of all kinds, or each failed call of one `tool`."""
+    if "tool" not in visit.query:
+        return _page(failures.page, _FAILURES).answer(visit)
+    parts = {"sessions": _SESSIONS, "failures": Part("failures", stage=1)}
+    return _page(tools.failures_page, parts, "tool", "outcome").answer(visit)
 
 
 def _comparison(visit: Visit) -> Part:
@@ -145,12 +149,18 @@ def pages() -> dict[str, Page]:
         "agents": _page(agent_types.page, {"types": Part("agents"), "runs": Part("delegations")}),
         "advice": _page(advice.page, {"totals": Part("totals"), "sessions": _SESSIONS, "advice": ADVICE}),
         "compare": Page(_compare),
-        "failures": _page(_failures, _FAILURES, "tool", "outcome"),
+        "failures": Page(_failures),
         "audit": _page(audit.page, {"sessions": _SESSIONS, "audit": AUDIT}, "rule"),
         "permissions": _page(permissions.page, {"permissions": Part("permissions", stage=1)}),
         "files": _page(files.page, {"files": Part("files", stage=1)}),
         "tools": _page(tools.page, _TOOLS),
         **{name: _declared(name) for name, report in REPORTS.items() if report.page},
+        "projects": _page(
+            partial(overview.shares_page, by="project"), {"usage": Part("usage", Request("project"))}, under="overview"
+        ),
+        "models": _page(
+            partial(overview.shares_page, by="model"), {"usage": Part("usage", Request("model"))}, under="overview"
+        ),
         "type": Page(_agent_type, "agents"),
         "file": Page(_file, "files"),
         "search": Page(_search, "search"),

@@ -1,16 +1,16 @@
 """A cached context was written again, for a reason that could have been avoided."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from transcript_tools.audit.finding import Finding, Result
 from transcript_tools.claude_code.tools import ASKERS, SPAWNERS, canonical_tool
+from transcript_tools.store.query import Row
 from transcript_tools.words import pasted
 
 if TYPE_CHECKING:  # `tt advise` uses this rule, and need not load the shell parser for it.
     from transcript_tools.audit.history import History
 
-Row = dict[str, Any]
 LEAST_TOKENS = 50_000
 _WORTH_COMPACTING = 100_000  # Compacting a smaller context costs about as much as writing it again.
 

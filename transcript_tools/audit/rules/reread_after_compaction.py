@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import Any
 
 from transcript_tools.audit.finding import Finding, Result
 from transcript_tools.audit.history import History
@@ -13,8 +12,7 @@ from transcript_tools.claude_code.tools import BASH_SHELLS
 from transcript_tools.claude_code.writes import files_written
 from transcript_tools.shell.git import LEAVES_FILES
 from transcript_tools.shell.paths import is_inside, resolve_path
-
-Row = dict[str, Any]
+from transcript_tools.store.query import Row
 
 # A read is repeated if it has the same input and as long a result, and no agent of any session edited the file
 # in between. A token is taken as four characters, and priced as the next turn's cache write.

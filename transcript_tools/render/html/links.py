@@ -53,7 +53,7 @@ class Anchors:
         if page == "agent":
             wanted = [anchor(page, query["session"], query["id"]), anchor("session", query["session"])]
         else:
-            wanted = [anchor(page, *query.values()), *([page] if page == "permissions" else [])]
+            wanted = [anchor(page, *query.values())]
         return next((f"#{place}" for place in wanted if place in self._places), None)
 
     def here(self, **changes: object) -> None:

@@ -13,9 +13,6 @@ from transcript_tools.words import words_of
 _TAGS = {"code": "code", "small": "small", "bold": "b"}
 _CODE = re.compile(r"(`[^`]*`)")
 _PATH = re.compile(r"(?<![^\s(])((?:/[\w.@+-]+){2,}\.\w+)(?![\w/…@+-]|\.\w)")
-_CLAUSE = re.compile(r"(?:`[^`]*`|.)+?(?:[.;](?= )|$)", re.DOTALL)
-_OPTION = re.compile(r"(?:^|\s)--[a-z]")
-_SEE_OPTION = re.compile(r" \(see --[a-z-]+\)")
 _MARKDOWN = re.compile(
     r"(?P<block>^```.*?(?:^```$|\Z)|(?:^\|[^\n]*(?:\n|\Z)){2,})"
     r"|^#{1,6} (?P<heading>[^\n]+)|`(?P<code>[^`\n]+)`|\*\*(?P<strong>[^*\n]+)\*\*",
@@ -70,17 +67,9 @@ def breakable(text: str) -> Markup:
     return Markup("/<wbr>").join(clean(text).split("/"))
 
 
-def without_hints(text: str) -> str:
-    """One of our own messages, less the clauses that name a command of ours or its options."""
-    clauses = _CLAUSE.findall(_SEE_OPTION.sub("", words_of(text)))
-    kept = [clause for clause in clauses if "`tt " not in clause and not _OPTION.search(_CODE.sub("", clause))]
-    text = "".join(kept).strip()
-    return text[:-1] + "." if text.endswith(";") else text
-
-
 def sentences(notes: Iterable[str]) -> str:
     """Notes as one paragraph, each once."""
-    return " ".join(filter(None, dict.fromkeys(map(without_hints, filter(None, notes)))))
+    return " ".join(filter(None, dict.fromkeys(map(words_of, filter(None, notes)))))
 
 
 def marked(text: str, found: str | None) -> Markup:

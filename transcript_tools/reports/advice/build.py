@@ -14,6 +14,7 @@ from transcript_tools.reports.result import Request, Result, caveats_of
 from transcript_tools.reports.runner import result_of, run
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, typed_rows
+from transcript_tools.words import pasted
 
 # A saving is worth a change if it reaches both.
 _LEAST_USD, _LEAST_SHARE = 0.5, 0.03
@@ -111,7 +112,7 @@ def _row(advice: Advice) -> tuple[Any, ...]:
     row = advice._asdict()
     row["session_id"], row["agent_id"] = advice.example
     row |= {name: row[name] and _rounded(row[name]) for name in ("saving_usd", "basis_usd")}
-    row["fix"] = f"{advice.where}: `{advice.line}`"
+    row["fix"] = pasted(advice.where, advice.line)
     return tuple(row[name] for name in _COLUMNS)
 
 

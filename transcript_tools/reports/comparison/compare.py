@@ -13,6 +13,7 @@ from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, tabulate
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, names_of, typed_rows
+from transcript_tools.words import hinted
 
 _PREVIEW_ROWS = 3
 
@@ -24,7 +25,9 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     """
     at = span(connection, request.arguments["at"])[0] if request.arguments["at"] is not None else None
     if at and not (values.get("since", at) <= at <= values.get("until", at)):
-        raise InvalidOption("--at must lie between --since and --until.")
+        raise InvalidOption(
+            hinted("The day to compare around must lie within the period", ": --at between --since and --until", ".")
+        )
     by = parse_by(request.by, report.groupings)
     of_sources = len(names_of(values, "source") or ()) == 2 and not (at or by)
     if of_sources or (len(names_of(values, "agent_type") or ()) == 1 and not by):

@@ -9,11 +9,11 @@ from transcript_tools.reports.comparison.interval import FEWEST_GROUPS
 from transcript_tools.reports.comparison.periods import choose_periods
 from transcript_tools.reports.comparison.sides import Comparison, Side, moment_text, total
 from transcript_tools.reports.comparison.verdict import Sample, judged, mean_of
-from transcript_tools.reports.comparison.versions import Run, Split, split_by_version
+from transcript_tools.reports.comparison.versions import Split, split_by_version
 from transcript_tools.reports.result import caveats_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Values, names_of, query
+from transcript_tools.store.query import Row, Values, names_of, query
 from transcript_tools.words import hinted, plural
 
 _METRICS = (
@@ -56,7 +56,7 @@ def compare_split(split: Split) -> Comparison:
     return Comparison("run", *sides, rows, notes + _lacking(before + after))
 
 
-def judge_runs(before: list[Run], after: list[Run]) -> list[dict[str, object]]:
+def judge_runs(before: list[Row], after: list[Row]) -> list[dict[str, object]]:
     """A row for each metric that these runs can have."""
     runs, metrics = before + after, list(_METRICS)
     if all(run["subtree_agents"] == 1 for run in runs):
@@ -66,7 +66,7 @@ def judge_runs(before: list[Run], after: list[Run]) -> list[dict[str, object]]:
     return [judged(metric, _sample(metric, before), _sample(metric, after)) for metric in metrics]
 
 
-def selected_runs(connection: Connection, values: Values) -> list[Run]:
+def selected_runs(connection: Connection, values: Values) -> list[Row]:
     runs = query(connection, sql_file("comparison/runs"), values).dicts()
     anywhere = "FROM agents WHERE lower(agent_type) = lower(?) LIMIT 1"
     for name in names_of(values, "agent_type") or ():
@@ -75,12 +75,12 @@ def selected_runs(connection: Connection, values: Values) -> list[Run]:
     return runs
 
 
-def _split_at(runs: list[Run], cut: datetime, before: str, after: str, *notes: str) -> Split:
+def _split_at(runs: list[Row], cut: datetime, before: str, after: str, *notes: str) -> Split:
     earlier = [run for run in runs if run["started_at"].timestamp() < cut.timestamp()]
     return Split(Side(before), Side(after), earlier, runs[len(earlier) :], [*notes])
 
 
-def _sample(metric: str, runs: list[Run]) -> Sample:
+def _sample(metric: str, runs: list[Row]) -> Sample:
     measured = [run for run in runs if run[metric] is not None]
     by_session = defaultdict(list)
     for run in measured:
@@ -92,17 +92,17 @@ def _sample(metric: str, runs: list[Run]) -> Sample:
     return Sample(mean_of(groups), groups, gaps)
 
 
-def _sessions(runs: list[Run]) -> int:
+def _sessions(runs: list[Row]) -> int:
     return len({run["session_id"] for run in runs})
 
 
-def described(side: Side, runs: list[Run]) -> Side:
+def described(side: Side, runs: list[Row]) -> Side:
     models = Counter(run["main_model"] for run in runs if run["main_model"]).most_common(1)
     side = side._replace(runs=len(runs), sessions=_sessions(runs), model=models[0][0] if models else None)
     return side._replace(since=runs[0]["started_at"], until=runs[-1]["started_at"]) if runs else side
 
 
-def _lacking(runs: list[Run]) -> list[str]:
+def _lacking(runs: list[Row]) -> list[str]:
     notes = []
     if count := total(runs, "unmeasured"):
         notes.append(f"{count:,} of {plural(len(runs), 'run')} left no usage, and count only for time and outcome.")

@@ -4,11 +4,11 @@ from transcript_tools.reports.columns import GAPS, UNFINALISED, UNMEASURED, UNPR
 from transcript_tools.reports.comparison.runs import compare_split, described, selected_runs
 from transcript_tools.reports.comparison.sides import Comparison, Side, total
 from transcript_tools.reports.comparison.verdict import Sample, judged, mean_of
-from transcript_tools.reports.comparison.versions import Run, Split
+from transcript_tools.reports.comparison.versions import Split
 from transcript_tools.reports.result import caveats_of
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Values, query
+from transcript_tools.store.query import Row, Values, query
 
 _METRICS = ("cost_usd", "turns", "agents", "errors", "duration_ms", "completed_rate")
 
@@ -27,7 +27,7 @@ def compare_sources(connection: Connection, values: Values) -> Comparison:
     return Comparison("run", described(sides[0], before), described(sides[1], after), rows, notes)
 
 
-def _sample(metric: str, runs: list[Run]) -> Sample:
+def _sample(metric: str, runs: list[Row]) -> Sample:
     groups = [[run[metric]] for run in runs if run[metric] is not None]
     requests = total(runs, "requests")
     wholes = {UNMEASURED: total(runs, "agents") + len(runs), UNPRICED: requests, UNFINALISED: requests}

@@ -3,15 +3,14 @@
 from dataclasses import fields
 from datetime import datetime
 from time import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from transcript_tools.claude_code.definitions.definition import Definition
 from transcript_tools.reports.comparison.sides import Side, moment_text
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.definitions.versions import HOMES, CapturedDefinitions, Home
+from transcript_tools.store.query import Row
 from transcript_tools.words import hinted, plural
-
-Run = dict[str, Any]
 
 # A snapshot does not know its sessions' roots, but it knows their labels.
 _HOMES = f"""
@@ -28,12 +27,12 @@ class Split(NamedTuple):
 
     before: Side
     after: Side
-    before_runs: list[Run]
-    after_runs: list[Run]
+    before_runs: list[Row]
+    after_runs: list[Row]
     notes: list[str]
 
 
-def split_by_version(connection: Connection, runs: list[Run]) -> Split | None:
+def split_by_version(connection: Connection, runs: list[Row]) -> Split | None:
     """After is the version that the latest run would get today. None if no version of a definition is known.
 
     Before is the last other version that ran. If there is none, it is all that ran before this one was saved.

@@ -15,7 +15,7 @@ from transcript_tools.shell.paths import resolve_path
 from transcript_tools.shell.writes import ONLY_READS, named_files, without_scratch
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, query, typed_rows
-from transcript_tools.words import plural
+from transcript_tools.words import hinted, plural
 
 _TEXT = "VARCHAR"
 _WHO = {"ts": "TIMESTAMP WITH TIME ZONE", **dict.fromkeys(("session_id", "agent_id", "agent_type", "tool"), _TEXT)}
@@ -118,5 +118,5 @@ def _unjudged_notes(commands: list[str], wanted: str | None) -> list[str]:
     notes = [f"{plural(len(commands), 'command')} could not be judged, and may have changed files too."]
     name = re.split(r"[/\\]", (wanted or "").rstrip("/\\"))[-1].strip(".")
     if name and (count := sum(name in command for command in commands)):
-        notes.append(f"{name} is named in {count:,} of them, which `tt search --tool Bash` finds.")
+        notes.append(hinted(f"{name} is named in {count:,} of them", ", which `tt search --tool Bash` finds", "."))
     return notes
