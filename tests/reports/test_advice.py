@@ -268,6 +268,10 @@ def test_a_start_is_large_only_if_it_is_so_in_each_session_of_a_project_beside_t
             thread = history.session(f"{project}{n}", cwd=f"/srv/{project}")
             thread.prompt("x" * chars)
             grow(thread, *[65_004] * 50)
+    for n in range(3):
+        thread = history.session(f"typed{n}", cwd="/srv/typed")
+        thread.prompt("<command-name>/load</command-name>")
+        grow(thread, *[90_000] * 50)
     # 20,000 tokens above the usual are read 150 times.
     (row,) = advice(history)
     assert (brief([row]), row["evidence"][:37]) == (

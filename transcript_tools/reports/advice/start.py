@@ -53,6 +53,8 @@ def unused(study: Study) -> Iterator[Advice]:
 
 def _as_listed(server: str) -> str:
     """A tool's name spells a connector `claude_ai_Google_Drive`, and `/mcp` spells it `claude.ai Google Drive`."""
+    if server.startswith("plugin_"):
+        return server.replace("_", ":", 2)
     name = server.removeprefix("claude_ai_")
     return server if name == server else f"claude.ai {name.replace('_', ' ')}"
 
