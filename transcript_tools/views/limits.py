@@ -24,7 +24,7 @@ def _lockout(row: Row) -> Cell:
 
 
 def _fullest(result: Result) -> Blocks:
-    sections: Blocks = []
+    sections: list[Section] = []
     for grouping, part in result.parts.items():
         name, words = _PARTS[grouping]
         until = describe("resets_at", part.table.first()["resets_at"])
