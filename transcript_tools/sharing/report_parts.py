@@ -104,7 +104,7 @@ def _sources(usage: Result, parts: Parts) -> Result:
     if "audit" in parts:
         counts = Counter((row["source"], row["severity"]) for row in parts["audit"].table.dicts())
         for severity in ("error", "warning"):
-            table = table.with_column(f"{severity}s", "BIGINT", [counts[source, severity] for source in sources])
+            table = table.with_column(f"audit_{severity}s", "BIGINT", [counts[source, severity] for source in sources])
     return replace(usage, table=table, totals=totals_of(table))
 
 

@@ -108,7 +108,7 @@ def _of_many(parts: Parts, sessions: Sequence[Parts]) -> Blocks:
 
 
 def _sources(sources: Result) -> Section:
-    findings = "errors warnings " if "errors" in sources.table.columns else ""
+    findings = "audit_errors audit_warnings " if "audit_errors" in sources.table.columns else ""
     table = chosen(sources, "source cost_usd", f"{findings}sessions", "turns subagent_share ended_at", bars=True)
     return Section("sources", "Sources", [table], menu="Sources")
 
