@@ -389,7 +389,6 @@ def test_result_never_collected(history, main):
     for agent in ("lost", "fetched", "told", "looked-at"):
         launch(main, agent).say(input=0, output=100_000)
     launch(main, "polled").call("Bash", turn={"input": 0, "output": 0})
-    history.wait(seconds=120)
     fetch(main, "fetched", "completed")
     fetch(main, "polled", "running")
     main.notify("told")

@@ -149,7 +149,7 @@ def test_sources_are_counted_budgeted_and_missed(history, tmp_path):
     ]
     t = transcript_tools.load(roots, history.db)
     shutil.rmtree(folders[1])
-    (config := tmp_path / "audit.toml").write_text('[budgets]\n"*" = {day = 1}\nci = {day = 50}')
+    (config := tmp_path / "audit.toml").write_text('fail-on = "warning"\n[budgets]\n"*" = {day = 1}\nci = {day = 50}')
     options = {"config": config, "until": "2026-06-12", "tz": "UTC"}
     found = t.audit(**options, sort="source")["source", "evidence"].rows()
     assert sorted(
@@ -176,6 +176,19 @@ def test_a_merged_source_is_not_missing_for_lack_of_the_other_machines_folders(h
     shutil.rmtree(history.root)
     checks = transcript_tools.load(history.db, tmp_path / "team.duckdb").audit(until="2026-06-02", checks=True)
     assert checks.filter(rule="quiet-source")["status", "checked"].rows() == [("passed", "1 source")]
+
+
+def test_old_transcripts_are_a_warning_only_in_a_gate(history, main, tmp_path):
+    def quiet(root, db, policy=""):
+        (tmp_path / "audit.toml").write_text(policy)
+        return transcript_tools.load(root, db).audit(config=tmp_path / "audit.toml")["severity"].to_list()
+
+    root, gate = f"old={history.write()}", 'fail-on = "warning"'
+    (tmp_path / "baseline").write_text("")
+    assert quiet(root, None, gate) == []
+    assert quiet(f"old={main.path}", ":memory:", 'baseline = "baseline"') == []
+    assert quiet(root, None, 'baseline = "baseline"') == ["warning"]
+    assert (quiet(root, history.db), quiet(root, history.db, gate)) == (["info"], ["warning"])
 
 
 @pytest.fixture

@@ -81,8 +81,7 @@ def audit(
     settings.check()
     refuse_snapshot(connection, "audit")
     accepted = accepted_ids(settings.baseline) if settings.baseline else set()
-    definitions = KnownDefinitions(connection, settings.agents)
-    history = History(connection, filters, definitions, settings.risky, settings.severities, settings.budgets)
+    history = History(connection, filters, settings)
     unseen = blind_spots(history)
     outcomes = [(rule, _run(rule, history, settings, include_text, unseen[rule.name])) for rule in settings.chosen()]
     if not history.sessions:

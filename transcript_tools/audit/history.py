@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import duckdb
 
@@ -25,6 +25,9 @@ from transcript_tools.store.definitions.versions import CAN_BE_DEFINED, HOMES, H
 from transcript_tools.store.query import fetch, query, select
 from transcript_tools.store.user_sql import user_query
 from transcript_tools.words import hinted
+
+if TYPE_CHECKING:
+    from transcript_tools.audit.settings import Settings
 
 NO_DEFINITION = hinted("no definition", " (see --agents)")
 
@@ -170,21 +173,11 @@ class Call(NamedTuple):
 class History:
     """The selected rows of one database. What several rules need is fetched once."""
 
-    def __init__(
-        self,
-        connection: Connection,
-        filters: Mapping[str, object],
-        definitions: KnownDefinitions,
-        risky: Sequence[str],
-        severities: Mapping[str, Severity],
-        budgets: Mapping[str, Mapping[str, float]],
-    ) -> None:
+    def __init__(self, connection: Connection, filters: Mapping[str, Any], settings: "Settings") -> None:
         self._connection = connection
-        self.filters: Mapping[str, Any] = filters
-        self.definitions = definitions
-        self.risky = tuple(risky)  # The user's patterns for risky commands.
-        self.severities = severities  # The user's, by rule or by kind of risky command.
-        self.budgets = budgets
+        self.filters = filters
+        self.settings = settings
+        self.definitions = KnownDefinitions(connection, settings.agents)
 
     def rows(self, sql: str, **parameters: object) -> list[dict[str, Any]]:
         """Run SQL on the views `selected_*`. Rows with a subject's columns also get `subject`."""

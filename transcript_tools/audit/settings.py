@@ -37,6 +37,13 @@ class Settings(NamedTuple):
     severities: Mapping[str, Severity] = MappingProxyType({})
     budgets: Mapping[str, Mapping[str, float]] = MappingProxyType({})
     own_rules: Sequence[OwnRule] = ()
+    writes_baseline: bool = False  # Then the baseline accepts nothing.
+
+    @property
+    def watches_sources(self) -> bool:
+        """Whether the audit is plainly one that recurs, or was asked about quiet sources."""
+        named = [*self.rules, *self.severities, *(key.partition(".")[0] for key in self.thresholds)]
+        return bool(self.baseline or self.writes_baseline) or "quiet-source" in named
 
     def known(self) -> dict[str, Rule]:
         return all_rules() | {own.name: own.as_rule() for own in self.own_rules}

@@ -36,7 +36,7 @@ def _audit(source: Source, filters: Filters, format: str, limit: int | None, **a
     from transcript_tools.reports.runner import check, run
 
     settings, to_write = settings_of(arguments), arguments["write_baseline"]
-    settings = settings._replace(baseline=None) if to_write else settings
+    settings = settings._replace(baseline=None, writes_baseline=True) if to_write else settings
     request = Request(arguments["by"], arguments["sort"], limit, {"settings": settings}, format)
     check(AUDIT, request)
     database = database_of(source)

@@ -28,15 +28,19 @@ _SCOPES = {
 def check(
     history: History, *, session: float = 0, day: float = 0, project: float = 0, source: float = 0
 ) -> Iterator[Result]:
-    """The budgets are in dollars, and 0 is none. `history.budgets` has those of single sources, and of `*` for all."""
+    """The budgets are in dollars, and 0 is none."""
+    budgets = history.settings.budgets  # Those of single sources, and of `*` for every source.
     for scope, budget in (("session", session), ("day", day), ("project", project), ("source", source)):
         for row in history.rows(_SUMS.format(key=_SCOPES[scope][0], owner="NULL::VARCHAR")) if budget else ():
             yield from _judged(scope, row, budget)
-    for scope in sorted({scope for own in history.budgets.values() for scope in own}):
+    for scope in sorted({scope for own in budgets.values() for scope in own}):
         for row in history.rows(_SUMS.format(key=_SCOPES[scope][0], owner="source")):
-            if budget := {**history.budgets.get("*", {}), **history.budgets.get(row["owner"], {})}.get(scope, 0):
+            if budget := {
+                **budgets.get("*", {}),
+                **budgets.get(row["owner"], {}),
+            }.get(scope, 0):
                 yield from _judged(scope, row, budget)
-    if named := history.budgets.keys() - {"*"}:
+    if named := budgets.keys() - {"*"}:
         known = {row["source"] for row in history.rows("SELECT DISTINCT source FROM sessions")}
         yield Unchecked("budget", "for a source that has no session", len(named - known))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from transcript_tools.audit.finding import Checked, Finding, Result, Severity, Subject
 from transcript_tools.audit.history import History
+from transcript_tools.config import cache_folder
 from transcript_tools.files.opening import is_url
 
 # The start of the period does not count: the longer a source is quiet, the more it matters.
@@ -26,12 +27,18 @@ _FIX = "Check its upload. If the machine is retired or its owner is away, accept
 
 
 def check(history: History, *, days: float = 7) -> Iterator[Result]:
-    """It is for sources that were given a label. In a person's own history, an old laptop is no cause for alarm."""
+    """It is for sources that were given a label. Old or lone transcripts that are audited once raise no alarm."""
     if any(history.filters.get(name) is not None for name in ("session", "sessions", "project", "agent_type", "model")):
         return
+    database = history.rows("SELECT path FROM duckdb_databases() WHERE database_name = current_database()")[0]["path"]
+    is_kept = database and os.path.dirname(os.path.realpath(database)) != os.path.realpath(cache_folder())
+    if not (is_kept or history.settings.watches_sources):
+        return
+    is_gate = history.settings.watches_sources or history.settings.fail_on
     for row in history.rows(_SOURCES):
         source, ts = row["source"], row["ts"]
-        is_watched = (row["named"] and source != "stdin") or (row["named"] is None and source != "local")
+        is_one_file = row["paths"] and all(".jsonl" in os.path.basename(path) for path in row["paths"])
+        is_watched = row["named"] and source != "stdin" and not is_one_file
         if not is_watched or source not in (history.filters.get("source") or [source]):
             continue
         yield Checked("source")
@@ -43,5 +50,5 @@ def check(history: History, *, days: float = 7) -> Iterator[Result]:
             what, evidence = "quiet", f"{source} has sent nothing for {int(row['days']):,} days"
         else:
             continue
-        severity: Severity = "info" if row["is_personal"] else "warning"
+        severity: Severity = "warning" if is_gate and not row["is_personal"] else "info"
         yield Finding(severity, _NO_ONE, evidence, _FIX, ts, source=source, key=(what, source, ts))

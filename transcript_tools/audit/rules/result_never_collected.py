@@ -19,18 +19,21 @@ WITH unreported AS (
         (c.ts + to_milliseconds(coalesce(duration_ms, 0)) >= a.ended_at) IS NOT false AS late,
         if(c.agent_id = a.agent_id, tool = 'SendMessage', late AND tool NOT IN $fetchers
             AND tool <> 'SendMessage' AND contains(target, a.agent_id)) AS delivered,
-        late AND tool IN $fetchers AND target IS NULL AS unclear
+        late AND tool IN $fetchers AND target IS NULL AS unclear,
+        tool IN $fetchers AND target = a.agent_id AS polled
     FROM unreported AS a JOIN tool_calls AS c USING (session_id) WHERE c.outcome = 'ok'
 )
 SELECT
     a.project, a.session_id, a.agent_id, a.agent_type, coalesce(a.ended_at, a.started_at) AS ts, a.spawn_tool_use_id,
     a.outcome, a.has_transcript, a.own_cost_usd, delivered, unclear, main.has_transcript AS has_session,
     epoch(now()) - epoch(sessions.ended_at) < $minutes * 60 AS live,
-    a.outcome = 'unfinished' AND epoch(main.ended_at) - epoch(a.started_at) < 120 AS just_launched
+    a.outcome = 'unfinished' AND epoch(main.ended_at) - epoch(a.started_at) < 120 AND polled IS NOT true
+        AS just_launched
 FROM unreported AS a JOIN sessions USING (session_id)
 LEFT JOIN agents AS main ON main.session_id = a.session_id AND main.agent_id = 'main'
 LEFT JOIN (
-    SELECT session_id, agent_id, bool_or(delivered) AS delivered, bool_or(unclear) AS unclear FROM evidence GROUP BY ALL
+    SELECT session_id, agent_id, bool_or(delivered) AS delivered, bool_or(unclear) AS unclear, bool_or(polled) AS polled
+    FROM evidence GROUP BY ALL
 ) AS e ON e.session_id = a.session_id AND e.agent_id = a.agent_id
 """
 _FIX = "Wait for background agents before you end a session."

@@ -59,11 +59,11 @@ _PROMPT_CHARS = 160
 
 def check(history: History) -> Iterator[Result]:
     counts = {row["why"]: row["n"] for row in history.rows(_COUNTS, shells=BASH_SHELLS)}
-    signs = "|".join([*SIGNS, *map(_sign, history.risky)])
+    signs = "|".join([*SIGNS, *map(_sign, history.settings.risky)])
     risks_of = lru_cache(maxsize=4096)(find_risks)
     found, unclear = [], 0
     for call in history.rows(_SUSPECTS, shells=BASH_SHELLS, signs=signs):
-        risks, complete = risks_of(call["target"], call["cwd"], call["folder"], history.risky)
+        risks, complete = risks_of(call["target"], call["cwd"], call["folder"], tuple(history.settings.risky))
         if kept := [risk for risk in risks if not _is_routine(call, risk)]:
             found.append((call, kept))
         elif not complete:
@@ -125,7 +125,7 @@ def _severity(history: History, call: Row, risk: Risk, excuse: str | None) -> Se
     """Without a policy, a warning is for what would surprise the person."""
     if call["outcome"] in ("denied", "blocked"):
         return "info"
-    if chosen := history.severities.get(risk.kind) or history.severities.get("risky-command"):
+    if chosen := history.settings.severities.get(risk.kind) or history.settings.severities.get("risky-command"):
         return chosen
     if excuse:
         return "info"
