@@ -24,7 +24,19 @@ from timing import TT, median, options_for, prepared, print_header, print_row, r
 
 from transcript_tools.config import settings_file
 
-LISTS = ("sessions", "agents", "advice", "compare", "failures", "audit", "permissions", "files", "tools", "limits")
+LISTS = (
+    "sessions",
+    "agents",
+    "advice",
+    "compare",
+    "failures",
+    "audit",
+    "permissions",
+    "files",
+    "tools",
+    "limits",
+    "corrections",
+)
 
 
 @contextmanager

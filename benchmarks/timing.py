@@ -23,8 +23,7 @@ REPORTS = ("session", "turns", "tools", "compactions", "chains")
 # With `REPORTS`, every report that needs no argument. Each is a command and a Python method.
 OTHERS = (
     "sessions", "usage", "agents", "hooks", "context", "show", "audit", "advise", "files", "failures", "permissions",
-    "limits",
-    "compare", "doctor",
+    "limits", "corrections", "compare", "doctor",
 )  # fmt: skip
 
 

@@ -65,7 +65,8 @@ def test_every_tool_is_read_only_and_describes_its_arguments(database):
     tools = tools_of(database)
     assert (
         " ".join(tools)
-        == "sessions session advise usage limits agents audit failures files permissions compare search show sql"
+        == "sessions session advise usage limits agents audit failures corrections files permissions compare search "
+        "show sql"
     )
     for tool in tools.values():
         assert tool.annotations.read_only_hint and len(tool.description.encode()) < 2048

@@ -97,16 +97,21 @@ def test_a_check_that_fails_behind_a_pipe_is_left_failing_with_its_earlier_tries
         )
     main.tool("Write", file_path="/tmp/notes.txt")
     assert load(history).session().unresolved["command", "message", "failures"].rows() == [
-        ("pytest -q", "Exit code 0: 2 tests failed: FAILED a.py::test_tax", 2)
+        ("pytest -q", "2 tests failed: FAILED a.py::test_tax", 2)
     ]
 
 
-def test_a_failure_on_the_old_code_or_before_a_hook_passed_is_not_left_failing(history):
+def test_a_failure_on_the_old_code_is_not_left_failing_and_a_hook_that_passes_undoes_none(history):
     history.session("s1").tool("Bash", "2 failed in 0.1s", command="git stash; pytest; git stash pop")
     main = history.session("s2")
     main.tool("Bash", "2 failed in 0.1s", command="pytest | tail")
-    main.tool("Bash", "9 passed in 0.1s\n[main 1234567] Tax", command="git commit -m Tax")
-    assert verdicts(load(history).failures()) == [UNKNOWN, UNKNOWN]
+    main.tool("Bash", "1 passed in 0.1s\nAll checks passed!\n[main 1234567] Tax", command="git commit -m Tax")
+    t = load(history)
+    assert verdicts(t.failures()) == [UNKNOWN, UNRESOLVED]
+    assert t.session("s2").checks["kind", "passed", "command"].rows() == [
+        ("test", True, "a hook of git commit"),
+        ("lint", True, "a hook of git commit"),
+    ]
 
 
 def test_of_other_work_only_a_commit_or_push_that_kept_failing_is_left_failing(history):

@@ -86,7 +86,7 @@ def test_without_text_a_failure_and_a_finding_say_when_who_and_where_and_are_jud
     main.tool("Edit", "String not found", error=True, file_path="/srv/shop/cart.py")
     main.delegate("a1", "Explore").tool("Bash", command="sed -i s/PRIVATE/b/ src/tax.py")
     page = written(history, tz="UTC")
-    assert "2 failures: 1 recovered, 0 unresolved" in text_of(page, "failures")
+    assert "2 failures: 1 recovered, 1 unknown" in text_of(page, "failures")
     assert "Edit cart.py unknown 1 Jun 2026, 10:00 main" in text_of(page, "failures")
     assert "Bash /srv/shop/src/tax.py 1 Jun 2026, 10:00 Explore a1" in text_of(page, "audit")
     assert "PRIVATE" not in page

@@ -123,7 +123,7 @@ def test_a_hit_and_a_failure_lead_to_their_place_in_a_long_conversation(history,
     hit = next(iter(links(read("search?q=needle"), "hits").values()))
     assert steps(read(hit)) == (["2", "3", "4"], ["4"])
     assert "<mark>needle</mark>" in element(read(hit), hit.partition("#")[2])
-    failure = links(read("failures"), "failures")["1 Jun 2026, 10:00"]
+    failure = links(read("failures"), "failures")["step 6"]
     assert steps(read(read.ask(failure).location)) == (["5", "6", "7"], ["6"])
 
 

@@ -15,7 +15,10 @@ class Session:
 
     Attributes:
         summary: One row of headline figures.
-        unresolved: What was left failing: agents, requests, edits, checks and hooks.
+        unresolved: What was left failing: agents, requests, checks, commits and hooks.
+        checks: The last run of tests, a linter and a build, and the files that were changed after each.
+        commits: The commits that it made.
+        pull_requests: The pull requests that it was linked to.
         agents: The delegation tree, depth first.
         tools: Calls by tool.
         failures: Failed calls by message.
@@ -29,6 +32,9 @@ class Session:
 
     summary: pl.DataFrame
     unresolved: pl.DataFrame
+    checks: pl.DataFrame
+    commits: pl.DataFrame
+    pull_requests: pl.DataFrame
     agents: pl.DataFrame
     tools: pl.DataFrame
     failures: pl.DataFrame

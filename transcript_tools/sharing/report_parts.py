@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from transcript_tools.errors import InvalidOption, NotFound
+from transcript_tools.reports.failures.problems import counts
 from transcript_tools.reports.filters import CUTTING
 from transcript_tools.reports.lookup import NO_SESSION
 from transcript_tools.reports.result import Request, Result, totals_of
@@ -66,6 +67,7 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
         details = _in_detail(connection, _detailed(connection, parts["sessions"]))
         if is_one:
             details[0]["context"] = run(connection, "context_turns", {**values, "agent": "main"})
+            details[0] |= _run(connection, {name: name for name in ("last_checks", "commits", "pull_requests")}, values)
     for own in details:
         own["failures"] = _failures_in(parts["failures"], own["summary"].values["session"])
     return parts, details
@@ -102,9 +104,9 @@ def _sources(usage: Result, parts: Parts) -> Result:
     latest = [max(filter(None, ends[source]), default=None) for source in sources]
     table = table.with_column("ended_at", "TIMESTAMP WITH TIME ZONE", latest)
     if "audit" in parts:
-        counts = Counter((row["source"], row["severity"]) for row in parts["audit"].table.dicts())
+        found = Counter((row["source"], row["severity"]) for row in parts["audit"].table.dicts())
         for severity in ("error", "warning"):
-            table = table.with_column(f"audit_{severity}s", "BIGINT", [counts[source, severity] for source in sources])
+            table = table.with_column(f"audit_{severity}s", "BIGINT", [found[source, severity] for source in sources])
     return replace(usage, table=table, totals=totals_of(table))
 
 
@@ -117,12 +119,5 @@ def _detailed(connection: Connection, sessions: Result) -> list[str]:
 
 
 def _failures_in(failures: Result, session_id: str) -> Result:
-    """What was left unresolved comes first."""
-    recovered, unresolved = map(failures.table.columns.index, ("recovered", "unresolved"))
     own = failures.table.where("session_id", lambda each: each == session_id)
-    rows = sorted(own.rows, key=lambda row: not row[unresolved])
-    totals = {
-        "recovered_failures": sum(bool(row[recovered]) for row in rows),
-        "unresolved_failures": sum(row[unresolved] for row in rows),
-    }
-    return replace(failures, table=failures.table._replace(rows=rows), count=len(rows), totals=totals)
+    return replace(failures, table=own, count=len(own.rows), totals=counts(own.dicts()))

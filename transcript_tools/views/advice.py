@@ -79,7 +79,7 @@ def changes(result: Result, totals: Row, *, in_session: bool = False, notes: Seq
             fix=words_of(row["fix"]),
             line=one_line(row["line"]),
             amount=_saving(row)._replace(share=share),
-            place=Place.of(row),
+            place=Place.of({} if row["sessions"] else row),  # A page says that it saves the most there.
         )
 
     rows = result.table.dicts()

@@ -21,8 +21,11 @@ def corrections_screen(result: Result) -> Blocks:
 def _correction(row: Row, lines: int | None) -> Section:
     target = in_short(row["target"], None) if row["target"] and row["tool"] in BASH_SHELLS else row["target"]
     stopped = ": ".join(filter(None, [row["tool"], inside_folder(target or "", row["project"])]))
-    title = f"{'Refused' if row['kind'] == 'refusal' else 'Interrupted'} {short(stopped, 56)}".strip()
+    title, name = (
+        "Refused" if row["kind"] == "refusal" else "Interrupted",
+        Cell(short(stopped, 56)) if stopped else None,
+    )
     words = Cell(clean(row["words"])) if row["words"] else Cell("The words were not kept.", "dim")
     agent = "" if row["agent_id"] == "main" else f" {who(row['agent_id'], row['agent_type'])}"
     place = f"{describe('ts', row['ts'])}, {row['session_id'][:8]}{agent}"
-    return Section("", title, [Quote(words, lines)], place, more=Cell("In the conversation", link=moment(row)))
+    return Section("", title, [Quote(words, lines)], place, name, more=Cell("In the conversation", link=moment(row)))

@@ -10,6 +10,7 @@ from transcript_tools.views import (
     advice,
     agent_types,
     audit,
+    checks,
     comparison,
     context,
     failures,
@@ -17,6 +18,7 @@ from transcript_tools.views import (
     overview,
     permissions,
     session,
+    shipped,
     tools,
     tree,
 )
@@ -86,7 +88,8 @@ def _tree(own: Parts, most: int) -> Blocks:
 
 def _of_one(own: Parts) -> Blocks:
     lanes = Section("timeline", "Agents and timeline", _tree(own, _ONLY_TREE_ROWS), menu="Timeline")
-    return [lanes, overview.main_context(own["context"])]
+    ended = [checks.last(own["last_checks"]), shipped.listed(own["commits"], own["pull_requests"])]
+    return [*ended, lanes, overview.main_context(own["context"])]
 
 
 def _of_many(parts: Parts, sessions: Sequence[Parts]) -> Blocks:

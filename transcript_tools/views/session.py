@@ -6,7 +6,7 @@ from dataclasses import replace
 from transcript_tools.reports.columns import Column
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row
-from transcript_tools.views import advice, context, failures, files
+from transcript_tools.views import advice, checks, context, failures, files, shipped
 from transcript_tools.views.blocks import (
     Blocks,
     Cell,
@@ -56,9 +56,11 @@ def session_screen(result: Result, listed: int = _LISTED, agents: int = _AGENTS)
     return [
         title(summary),
         left_failing(parts["unresolved"], summary, most),
+        checks.last(parts["checks"]),
         figures(summary, without=() if summary["subagents"] else ("subagent_share",)),
         advice.in_brief(parts, summary["session_id"]),
         Section("agents", "Agents", [tree]),
+        shipped.listed(parts["commits"], parts["pull_requests"], most),
         panels(parts, summary, most),
         Notes(_failed_agents(result) + result.caveats + parts["files"].caveats + tree_notes(tree)),
     ]

@@ -82,7 +82,9 @@ def stated_cause(output: str) -> str:
                 return raised
         if found := re.compile(sign, re.MULTILINE).search(output):
             placed = re.sub(r" *━+\s+× ", ": ", found[0])
-            return placed.strip(": ") if placed != found[0] else _first_line(output[found.start() :])
+            return (
+                placed.strip(": ").removeprefix("at ") if placed != found[0] else _first_line(output[found.start() :])
+            )
     lines = [line for line in lines if not re.match(_summary("test_failed"), line)]  # A count is no cause.
     complaints = re.findall(_COMPLAINT, "\n".join(lines if len(lines) <= _SHORT_LINES else lines[:1] + lines[-8:]))
     return str(complaints[0]) if complaints else _first_line(output) if len(lines) == 1 else ""

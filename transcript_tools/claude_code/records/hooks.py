@@ -51,7 +51,8 @@ def add_stop_hooks(facts: Facts, at: At, summary: Record) -> None:
     own = {_speaker(text, commands, speaker): text for text, speaker in zip(said, speakers, strict=True)}
     for part, hook in enumerate(hooks):
         text = own.get(part, own.get(None))
-        outcome, error = "ok", None
+        outcome: str | None = "ok"
+        error = None
         if text is not None and _FAILED.match(text):
             outcome, error = "error" if part in own else None, _split(text)[1]
         elif text is not None:  # It sent Claude back to work, and this is its reason.

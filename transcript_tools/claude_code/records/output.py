@@ -55,7 +55,8 @@ def add_readings(facts: Facts) -> None:
 def _worth_reading(facts: Facts) -> list[tuple[Any, ...]]:
     """Leaves out the output of calls that this batch shows to run neither a check nor git."""
     calls = zip(facts.column(Call, "tool_use_id"), facts.column(Call, "target"), strict=True)
-    idle, wanted = set(), {str(call_id) for call_id in facts.column(Check, "tool_use_id")}
+    idle: set[str] = set()
+    wanted = {str(call_id) for call_id in facts.column(Check, "tool_use_id")}
     for call_id, target in calls:
         (wanted if target and "git " in target else idle).add(str(call_id))
     idle -= wanted  # A gateway may give many calls one id.

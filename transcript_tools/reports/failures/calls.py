@@ -91,8 +91,8 @@ def _judge_check(failure: Row, session: Session) -> None:
                 failure["recovered"] = True
                 return
             # `npx vitest` may be what `npm test` runs, and a test that passes alone may only be flaky.
-            # Tests with no scope were run by a hook of git's.
-            is_open &= bool(scopes) and not any(
+            # What a hook of git's ran has no scope, and may be less.
+            is_open &= not any(
                 (kind == "test" or s.name == f.name) and (s.covers(f) or f.covers(s)) for s in scopes for f in failed
             )
     is_scratch = all(is_temporary(path, session.folder) for scope in failed for path in scope.paths)

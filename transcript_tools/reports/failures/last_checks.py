@@ -5,6 +5,7 @@ from transcript_tools.reports.failures import later
 from transcript_tools.reports.failures.commands import in_short
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, sql_file
+from transcript_tools.shell.commands import commands_of
 from transcript_tools.shell.verdict import Verdict
 from transcript_tools.shell.writes import named_files
 from transcript_tools.store.connection import Connection
@@ -32,6 +33,10 @@ def _afterwards(run: Row, session: later.Session | None) -> Row:
     if not (session and run["target"]):
         return dict.fromkeys(_ADDED)
     writes = named_files(Verdict(tuple(session.writes_after(run["when"], run["kind"]))), run["cwd"]).writes
-    files = sorted({write.path for write in writes if write.path})
+    # What is removed is mostly what a build left behind.
+    files = sorted({write.path for write in writes if write.path and write.reason != "rm"})
     changed = True if files else None if session.is_changed_after(run["when"], run["kind"]) else False
-    return {"command": in_short(run["target"], run["cwd"], run["kind"]), "changed": changed, "changed_files": files}
+    commands = commands_of(run["target"], run["cwd"])
+    hooked = [c.name for c in commands if c.name in later.SHIPPING and not any(c.check for c in commands)]
+    command = f"a hook of {hooked[0]}" if hooked else in_short(run["target"], run["cwd"], run["kind"])
+    return {"command": command, "changed": changed, "changed_files": files}

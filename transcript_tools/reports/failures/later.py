@@ -13,6 +13,7 @@ from transcript_tools.claude_code.writes import files_written
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.shell.commands import Command, commands_of
 from transcript_tools.shell.git import LEAVES_FILES
+from transcript_tools.shell.paths import is_inside
 from transcript_tools.shell.verdict import Verdict, Write, judge_step
 from transcript_tools.shell.writes import without_scratch
 from transcript_tools.store.connection import Connection
@@ -94,8 +95,19 @@ class Session:
         return [write for c in behind if not c.step.piped for write in self._kept(judge_step(c.step))]
 
     def _kept(self, verdict: Verdict) -> list[Write]:
-        """Scratch files and git's own do not count."""
-        return [w for w in without_scratch(verdict, self.folder).writes if w.reason not in (*LEAVES_FILES, "mkdir")]
+        """Git's own files do not count, nor do scratch files, unless checks ran among them."""
+        kept = without_scratch(verdict, self.folder).writes
+        return [
+            write
+            for write in verdict.writes
+            if write.reason not in (*LEAVES_FILES, "mkdir")
+            and (write in kept or any(is_inside(write.path or "", folder) for folder in self._checked_folders))
+        ]
+
+    @cached_property
+    def _checked_folders(self) -> set[str]:
+        moved = (call for call in self.calls if call.checks and "cd " in call.target)
+        return {command.cwd for call in moved for command in call.commands if command.check and command.cwd}
 
 
 def _runs_more(call: Call) -> bool:
@@ -113,6 +125,6 @@ def load(connection: Connection, starts: Iterable[tuple[str, When]], agent: obje
     calls, folders = defaultdict(list), {}
     rows = query(connection, sql_file("failures/later"), {"asked": asked, "by_agent": agent}).rows if first else ()
     for session_id, folder, *call, checks in rows:
-        calls[session_id].append(Call(*call, dict(checks or ())))
+        calls[session_id].append(Call._make([*call, dict(checks or ())]))
         folders[session_id] = folder
     return {session_id: Session(calls[session_id], folders.get(session_id)) for session_id in first}

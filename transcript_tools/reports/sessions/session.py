@@ -34,6 +34,9 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     listed = Request(limit=_LISTED if request.is_brief else request.limit, is_part=True)
     result.parts = {
         "unresolved": run(connection, "unresolved", only, listed),
+        "checks": run(connection, "last_checks", only, Request(is_part=True)),
+        "commits": run(connection, "commits", only, listed),
+        "pull_requests": run(connection, "pull_requests", only, Request(is_part=True)),
         "agents": run(connection, "chains", only, Request(sort=request.sort, limit=request.limit, is_part=True)),
         "tools": run(connection, "tools", only, listed),
         "failures": run(connection, "tools", only, listed._replace(by="error")),

@@ -53,12 +53,14 @@ SELECT
     if(kind = 'test' AND NOT passed, failed_tests, NULL) AS failed_tests, if(NOT passed, cause, NULL) AS failure
 FROM own;
 
--- Git's hooks run tests too, and only their summary shows that.
+-- Git's hooks run checks too, and only their summaries show that.
 INSERT INTO checks BY NAME
-SELECT DISTINCT c.session_id, agent_id, c.seq, ts, tool_use_id, 'test' AS kind, NOT contains(signs, 'test_failed') AS passed, failed_tests,
-    if(passed, NULL, cause) AS failure
-FROM new_calls AS c JOIN readings USING (thread, tool_use_id)
-WHERE contains(signs, 'test_') AND is_shell(tool) AND regexp_matches(target, '\bgit (commit|push)\b')
+SELECT DISTINCT
+    c.session_id, agent_id, c.seq, ts, tool_use_id, check_kind AS kind,
+    NOT contains(signs, check_kind || '_failed') AND (check_kind = 'test' OR NOT contains(signs, 'has_errors')) AS passed,
+    if(check_kind = 'test', failed_tests, NULL) AS failed_tests, if(passed, NULL, cause) AS failure
+FROM new_calls AS c JOIN readings USING (thread, tool_use_id), unnest(['test', 'lint']) AS kinds(check_kind)
+WHERE contains(signs, check_kind || '_') AND is_shell(tool) AND regexp_matches(target, '\bgit (commit|push)\b')
     AND (thread, tool_use_id) NOT IN (SELECT (thread, tool_use_id) FROM notes WHERE kind = 'check' AND tool_use_id IS NOT NULL);
 
 -- Output that only repeats git's answer, such as a log or a test of a script, makes no commit.

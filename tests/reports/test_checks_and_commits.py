@@ -1,0 +1,49 @@
+"""The last checks and the commits of a session or an agent."""
+
+import pytest
+
+import transcript_tools as tt
+
+
+@pytest.fixture
+def t(history):
+    main = history.session()
+    main.tool("Edit", file_path="/srv/shop/tax.py")
+    main.tool("Bash", "1 failed in 0.1s", command="pytest | tail")
+    for agent_id, summary in (("a1", "9 passed in 0.1s"), ("a2", "3 failed in 0.1s"), ("a3", "")):
+        child = main.delegate(agent_id, "coder")
+        child.tool("Bash", summary, command="cd /srv/shop && pytest -q | tail")
+        child.say()
+        main.result(child.spawn)
+    main.tool("Bash", "9 passed in 0.1s", command="pytest")
+    main.tool("Edit", file_path="/srv/shop/cart.py")
+    main.tool("Bash", "All checks passed!", command="ruff check")
+    main.tool("Bash", "[tax 3f2a1bc] Add tax", command="git commit -am 'Add tax'")
+    main.meta("pr-link", prNumber=12, prRepository="acme/shop")
+    history.session("s2").tool("Edit", file_path="/srv/shop/tax.py")
+    return tt.load(history.write(), ":memory:")
+
+
+def test_a_session_says_how_its_last_checks_ended_and_what_it_shipped(t):
+    screen = repr(t.session("s1"))
+    assert (
+        "Last checks\n"
+        "Tests  passed · pytest · 2 earlier runs failed · then cart.py changed\n"
+        "Lint   passed · ruff check · no change followed\n"
+    ) in screen
+    assert "Shipped\n3f2a1bc  Add tax  tax\n\nPull request  acme/shop#12\n" in screen
+
+
+def test_an_agent_is_judged_by_its_own_checks(t):
+    assert "Last checks\nTests  3 failed · pytest -q · no change followed\n" in repr(t.session("s1", agent="a2"))
+    assert t.agents()["agents", "checked_agents", "failing_agents", "failing_rate"].rows() == [(3, 2, 1, 0.5)]
+
+
+def test_a_change_names_the_next_commit_of_its_session(t):
+    assert t.files("tax.py")["session_id", "commit"].rows() == [("s2", None), ("s1", "3f2a1bc")]
+
+
+def test_a_commit_leads_to_its_session_by_a_shorter_or_a_longer_hash(t):
+    assert [t.session(commit=sha).id for sha in ("3f2a", "3F2A1BC0123456789")] == ["s1", "s1"]
+    with pytest.raises(tt.NotFound, match="No session is known to have made the commit"):
+        t.session(commit="3f2a1bd")
