@@ -13,6 +13,8 @@ from platforms import needs_bash
 from runs import lines, nested_run, result
 
 from transcript_tools.cli import build, command_first
+from transcript_tools.store.database import Database
+from transcript_tools.web.app import Site
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "headless.md").read_text(encoding="utf-8")
 
@@ -45,6 +47,15 @@ def test_a_pipe_ends_in_the_report_and_leaves_nothing_behind(history, tt, home):
 def test_a_source_without_times_is_not_quiet(log, printed):
     log.write_text(json.dumps(result(1)))
     assert json.loads(printed("audit", "--root", f"ci={log}", "--db", ":memory:", "--format", "json")) == []
+
+
+def test_a_lone_result_has_a_page_and_a_report(log, printed, tmp_path):
+    log.write_text(json.dumps(result(1000)))
+    site = Site(database := Database([log], ":memory:"))
+    database.sync()
+    printed("report", log, "--output", tmp_path / "report.html")
+    pages = site.test_client().get(f"/{site.token}/session?id=s1").text, (tmp_path / "report.html").read_text("utf-8")
+    assert ["Not printed" in page for page in pages] == [True, True]
 
 
 def test_a_transcript_brings_its_agents(history, printed):

@@ -164,6 +164,8 @@ def _about_cost(totals: Row, parts: Pending) -> Cell | None:
             return None
         if change := comparison.change_in_cost(compared):
             return Cell(change)
+    if totals["subagents"] is None:  # Only the result of a headless run was saved.
+        return None
     agents = plural(totals["subagents"], "agent")
     if not totals["subagents"]:
         text = "Nothing was delegated."
