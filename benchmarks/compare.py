@@ -9,6 +9,7 @@ With --folder it reads a folder that has `projects/` in it, and changes nothing 
 import os
 import re
 import secrets
+import shutil
 import statistics
 import sys
 import time
@@ -52,6 +53,20 @@ def renamed(model: Path, size: int, session: str) -> bytes:
     return data
 
 
+def never_synced(folder: Path, scratch: Path, peer: Callable[[], float], rounds: int) -> None:
+    """A bare `tt` on a machine whose own transcripts these are."""
+    ours, theirs = [], []
+    for n in range(rounds):
+        machine = {"CLAUDE_CONFIG_DIR": str(folder), "HOME": str(scratch / f"machine-{n}")}
+        theirs.append(peer())
+        ours.append(run(TT, **machine))
+        time.sleep(2)  # Then the sync in the background has the lock, and the next command waits for its end.
+        run([*TT, "sync"], **machine)
+        shutil.rmtree(machine["HOME"])
+    median_time, their_time = statistics.median(ours), statistics.median(theirs)
+    print_row("never synced", "`tt`", median_time, their_time, f"{median_time / their_time:.3f}")
+
+
 def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int, syncs: int) -> None:
     # The sessions that grow lie in a root of their own. Each starts at 4 MB.
     model = max(folder.glob("projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
@@ -91,6 +106,7 @@ def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int, syncs: int) 
     print(f"its main process takes {main_cpu:.1f} CPU seconds")
     print(f"--help takes {median(lambda: run([*TT, '--help']), 5):.3f} s")
     print_header("case", "command", "seconds", "ccusage", "ratio")
+    never_synced(folder, scratch, peer, syncs)
     compare("first sync", ["sync"], syncs, lambda _: db.unlink())
     compare("nothing new", REPORTS, runs)
     compare("1 MB appended", REPORTS, runs, append)

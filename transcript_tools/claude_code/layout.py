@@ -137,6 +137,13 @@ def is_record(value: "Record") -> bool:
     return type(kind) is str and (type(value.get("sessionId")) is str or kind in _WITHOUT_SESSION_ID)
 
 
+def session_of_path(path: str) -> str | None:
+    """The session that a file's name or folder shows it to belong to."""
+    if named := _SESSION_NAME.match(os.path.basename(path)):
+        return named[0]
+    return folders[1] if (folders := _FOLDERS.match(path.replace("\\", "/"))) else None
+
+
 def identify(path: str, file: BinaryIO, size: int) -> Owner | None:
     """The owner of a file, from its path and first records. None if it is no transcript, or none yet."""
     from transcript_tools.files.lines import Lines
@@ -148,8 +155,7 @@ def identify(path: str, file: BinaryIO, size: int) -> Owner | None:
         if b'"sessionId"' not in file.read(size := min(size, _FOREIGN_PEEK_BYTES)):
             return None
         name, folders = "", None
-    named = _SESSION_NAME.match(name)
-    session = named[0] if named else folders[1] if folders else None
+    named, session = _SESSION_NAME.match(name), session_of_path(path) if name else None
     run = folders[2] if folders else None
 
     def owner(session_id: str | None) -> Owner | None:

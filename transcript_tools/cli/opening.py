@@ -17,7 +17,7 @@ from transcript_tools.reports.resolving import resolve, selection_notes
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.locations import MEMORY, is_own
-from transcript_tools.store.sync.plan import has_held_sessions, remembered_roots
+from transcript_tools.store.sync.plan import has_held_sessions, is_partial, remembered_roots
 from transcript_tools.store.sync.run import Observer, ReadOptions
 from transcript_tools.words import plural
 
@@ -94,13 +94,16 @@ def opened(
     ) as connection:
         if database.created and source.db:
             console.say(f"Created the database {database.path}.")
-        if not empty and not has_held_sessions(connection):
+            database.created = False
+        if not empty and not database.unread and not has_held_sessions(connection):
             if unread := connection.execute("SELECT path, detail FROM problems ORDER BY ALL").fetchone():
                 raise NotFound("Nothing could be read from {}. {}.".format(*unread))
             if source.db == MEMORY and source.root and not any(os.path.isdir(root.path) for root in database.roots):
                 raise NotFound("That is neither a transcript nor what `claude -p` prints with a JSON --output-format.")
             places = " or ".join(root.path for root in database.roots or remembered_roots(connection))
             raise NotFound(f"No transcripts in {places}. Name their folder with --root, or try `tt demo`.")
+        if source.no_sync and is_partial(connection):
+            console.say("Only a part of the transcripts has been read so far. `tt sync` reads the rest.")
         if found := database.synced.problems:
             console.say(f"Found {plural(found, 'problem')} in the transcripts and read on; see `tt doctor`.")
         yield connection

@@ -18,13 +18,14 @@ _FULL = Option("--full", help="Print tool inputs and results whole.")
 
 def _show(source: Source, filters: Filters, output: Output, full: bool, **arguments: Any) -> None:
     from transcript_tools.cli import console
-    from transcript_tools.cli.opening import opened, selected
+    from transcript_tools.cli.answer_first import opened_for_one_session
+    from transcript_tools.cli.opening import database_of, selected
     from transcript_tools.render.terminal.conversation import conversation_markdown, conversation_screen
     from transcript_tools.render.terminal.search import hits_document
     from transcript_tools.reports.conversation.entries import Entry, conversation
     from transcript_tools.reports.lookup import choose
 
-    with opened(source) as connection:
+    with opened_for_one_session(source, database_of(source), filters, arguments) as connection:
         chosen = choose(connection, selected(connection, filters), arguments)
         found = conversation(connection, chosen["session"], chosen["agent"], output.limit)
     found.entries.keep(output.limit or len(found.entries))

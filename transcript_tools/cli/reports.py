@@ -11,7 +11,7 @@ from typer import BadParameter, Option
 
 from transcript_tools.cli import console
 from transcript_tools.cli.options import Output, Sort, Source, annotation_of, keyword
-from transcript_tools.reports.declaration import Chart, Report
+from transcript_tools.reports.declaration import ONE_SESSION, Chart, Report
 from transcript_tools.reports.filters import Filters
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ def print_report(
     plot: str | None = None,
     **arguments: Any,
 ) -> None:
+    from transcript_tools.cli.answer_first import opened_for_one_session
     from transcript_tools.cli.opening import database_of, opened, selected
     from transcript_tools.reports.result import Request
     from transcript_tools.reports.runner import chart_data, check, run
@@ -68,7 +69,12 @@ def print_report(
     request = Request(by, sort, output.limit, arguments, output.format)
     check(report, request)
     database = database_of(source)
-    with opened(source, database) as connection:
+    is_of_one = report.section == ONE_SESSION
+    with (
+        opened_for_one_session(source, database, filters, arguments)
+        if is_of_one
+        else opened(source, database) as connection
+    ):
         result = run(connection, report.name, selected(connection, filters), request)
         if plot:
             from transcript_tools.sharing.destination import allowed_path

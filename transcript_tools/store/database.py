@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from threading import RLock
 from typing import NamedTuple
@@ -31,12 +31,14 @@ from transcript_tools.store.derive.run import derive
 from transcript_tools.store.erase import privacy, rewrite
 from transcript_tools.store.locations import MEMORY, database_exists, db_option, is_own, locate
 from transcript_tools.store.lock import lock_database
+from transcript_tools.store.progress import Unattended, relay
 from transcript_tools.store.scratch import clear_killed_exports, database_scratch, fresh_database_scratch
 from transcript_tools.store.settings.values import Settings, read_settings
 from transcript_tools.store.snapshot import open_snapshot
-from transcript_tools.store.sync.plan import Listing, Plan, make_plan, plan_one_session
+from transcript_tools.store.sync.plan import PARTIAL, Listing, Plan, make_plan, plan_one_session
 from transcript_tools.store.sync.run import Observer, ReadOptions, Synced, run_plan, update_roots
 
+_MUCH_BYTES = 64_000_000  # Less is read in about a second.
 # DuckDB turns Ctrl-C into an error of its own, in a query and while it reads a frame.
 _CTRL_C = re.compile(r"^Query interrupted$|: KeyboardInterrupt\b")
 
@@ -69,6 +71,8 @@ class Database:
         synced: What the last sync read.
         created: Whether this object made the file.
         keep_text: Set it to change the choice of a database that is not the user's own, when that is next opened.
+        first: If much is unread, a sync asks this which of all the files to read, and leaves the rest. None means all.
+        unread: The bytes that the last sync left for that reason.
         settings_faults: What was wrong with settings.toml and prices.csv when it was last opened.
     """
 
@@ -84,11 +88,13 @@ class Database:
     ) -> None:
         roots = list(roots)
         self.path, self.roots = locate(roots, db)
-        self.observer = observer or Observer()
+        self.observer = observer or (Observer() if self.path == MEMORY else Unattended(self.path))
         self.read_options = read_options or ReadOptions()
         self.synced = Synced()
         self.created = False
         self.keep_text: bool | None = None
+        self.first: Callable[[Connection, list[str]], set[str] | None] | None = None
+        self.unread = 0
         self.settings_faults: list[str] = []
         self._only = only
         self._roots_given = bool(roots)
@@ -113,6 +119,10 @@ class Database:
                 raise InvalidInput(self.settings_faults[0])
             yield connection
 
+    @property
+    def keeps_history(self) -> bool:
+        return self.path != MEMORY and not self._is_cache
+
     def sync(self) -> Synced:
         with self.open(sync=True, all_projects=True, despite_settings=True):
             return self.synced
@@ -123,7 +133,7 @@ class Database:
         listing = Listing(self.roots) if sync and self._only is None else None
         self._create()
         if sync:
-            self.synced = Synced()
+            self.synced, self.unread = Synced(), 0
         with self.connect(write=False) as connection:
             if not (pending := self._find_pending(connection, sync, all_projects, listing)):
                 yield connection
@@ -148,7 +158,11 @@ class Database:
             return pending
         if sync:
             pending = pending._replace(plan=(plan := self._plan(connection, listing)))
-            if not plan.is_empty or any(s.changed for s in definitions.scan(connection, None if all_projects else [])):
+            if (
+                not plan.is_empty
+                or (PARTIAL in meta and self._only is None)
+                or any(s.changed for s in definitions.scan(connection, None if all_projects else []))
+            ):
                 return pending
             if self.observer.reaches_person and notices.are_waiting(meta) and self._is_writable():
                 return pending
@@ -233,8 +247,23 @@ class Database:
             spill = None if self.path == MEMORY else os.path.join(database_scratch(self.path), "merging")
             merged = merge(connection, plan.merges, spill, self.observer)
             plan = self._plan(connection, None)
-        files, size, problems = run_plan(connection, plan, self.read_options, self.observer)
+        files, size, problems = run_plan(
+            connection, self._first_part(connection, plan), self.read_options, self.observer
+        )
+        if self._only is None and not self.unread:
+            connection.execute("DELETE FROM _facts.meta WHERE key = ?", [PARTIAL])
         return Synced(merged.files + files, merged.bytes + size, problems)
+
+    def _first_part(self, connection: Connection, plan: Plan) -> Plan:
+        if not self.first or plan.bytes < _MUCH_BYTES:
+            return plan
+        wanted = self.first(connection, [entry.path for entry, _ in plan.listed])
+        part = plan._replace(jobs=[job for job in plan.jobs if wanted is None or job.entry.path in wanted])
+        if 2 * part.bytes > plan.bytes:
+            return plan
+        schema.set_meta(connection, PARTIAL, True)
+        self.unread = plan.bytes - part.bytes
+        return part
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -247,8 +276,17 @@ class Database:
             os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
         except OSError as error:
             raise unusable(self.path, error) from error
-        with self._thread_lock, lock_database(self.path, self.observer.say), fresh_database_scratch(self.path):
+        with (
+            self._thread_lock,
+            lock_database(self.path, self.observer.say, self._wait),
+            fresh_database_scratch(self.path),
+        ):
+            self.observer.finish()
             yield
+
+    def _wait(self) -> None:
+        if self.observer.reaches_person:
+            relay(self.path, self.observer)
 
     @contextmanager
     def connect(self, *, write: bool, path: str | None = None) -> Iterator[Connection]:

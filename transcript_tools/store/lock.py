@@ -33,8 +33,10 @@ else:
 
 
 @contextmanager
-def lock_database(database: str, say: Callable[[str], None]) -> Iterator[None]:
-    """Hold the lock file beside `database`, waiting as long as it takes."""
+def lock_database(
+    database: str, say: Callable[[str], None], waiting: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Hold the lock file beside `database`, waiting as long as it takes. `waiting` is called now and then meanwhile."""
     descriptor = _open(database + ".lock")
     if descriptor is None:
         yield
@@ -45,6 +47,7 @@ def lock_database(database: str, say: Callable[[str], None]) -> Iterator[None]:
             if say_at and time.monotonic() > say_at:
                 say(f"Waiting for another transcript-tools command to finish with {database}.")
                 say_at = None
+            waiting()
             time.sleep(_POLL_SECONDS)
         yield
     finally:

@@ -14,6 +14,7 @@ from transcript_tools.reports.result import Request, Result, caveats_of
 from transcript_tools.reports.runner import result_of, run
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, typed_rows
+from transcript_tools.store.sync.plan import is_partial
 from transcript_tools.words import pasted
 
 # A saving is worth a change if it reaches both.
@@ -71,10 +72,11 @@ def best(connection: Connection, report: Report, values: Values, request: Reques
 def in_brief(connection: Connection, values: Values, totals: Mapping[str, Any]) -> dict[str, Result]:
     """For the session report: the split of the cost in `totals`, and the advice that saves the most.
 
-    Unused skills and servers are left out, since only the whole history tells of them.
+    Unused skills and servers are left out, since only the whole history tells of them. The other advice
+    learns from it too, such as what a compaction costs, and so waits until all has been read.
     """
     table = _table([], 0)
-    if (totals["cost_usd"] or 0) >= _LEAST_SESSION_USD:
+    if (totals["cost_usd"] or 0) >= _LEAST_SESSION_USD and not is_partial(connection):
         table = _best(Study(connection, values, _least_usd(totals)), _SAVING_MONEY)
     return {"split": _part(values, _split(totals)), "advice": _part(values, table)}
 

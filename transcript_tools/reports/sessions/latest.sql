@@ -5,6 +5,6 @@ FROM selected_sessions
 JOIN (SELECT session_id, max(turn_count) FILTER (kind <> 'internal') > 0 AS answered FROM agents GROUP BY ALL) USING (session_id)
 ORDER BY
     answered IS NOT true,
-    if(starts_with(replace($here, '\', '/') || '/', rtrim(replace(folder, '\', '/'), '/') || '/') AND folder <> '/', length(folder), 0) DESC,
+    nearness(folder, $here) DESC,
     last_active(started_at, ended_at) DESC,
     session_id

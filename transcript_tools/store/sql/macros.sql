@@ -24,6 +24,10 @@ CREATE OR REPLACE MACRO repository_folder(cwd) AS coalesce(
     regexp_replace(cwd, '([/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\].*', '')
 ).regexp_replace('^[a-z]:', upper(regexp_extract(cwd, '^[a-z]:')));
 
+-- The length of a folder that is at or above `here`, and 0 for any other.
+CREATE OR REPLACE MACRO nearness(folder, here) AS
+    if(starts_with(replace(here, '\', '/') || '/', rtrim(replace(folder, '\', '/'), '/') || '/') AND folder <> '/', length(folder), 0);
+
 -- Equal for all spellings of a Windows path, which differ in case and slashes.
 CREATE OR REPLACE MACRO path_key(path) AS if(path[2] = ':', lower(replace(path, '\', '/')), path);
 

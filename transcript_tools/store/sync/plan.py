@@ -15,6 +15,7 @@ from transcript_tools.store.connection import Connection, log_of
 from transcript_tools.store.locations import Root, is_database
 
 _FEW = 1000
+PARTIAL = "partial"  # In `meta`, from a sync that left files for later until one that read them.
 MERGED = "merged "  # With a database's path, the key in `meta` of the stamp that it had when it was last merged.
 
 
@@ -67,6 +68,11 @@ class Plan(NamedTuple):
     healed: list[int]  # Files that could not be read and are gone.
     dropped: list[int]  # In a cache, the files that are gone or are read again from their start.
     merges: list[Merge]
+    listed: Iterable[tuple[Entry, str]] = ()  # Every file that was found, with its root.
+
+    @property
+    def bytes(self) -> int:
+        return sum(job.entry.size - job.file.read_to for job in self.jobs)
 
     @property
     def is_empty(self) -> bool:
@@ -77,6 +83,10 @@ def has_held_sessions(connection: Connection) -> bool:
     """Whether any session is stored, or was until it was forgotten."""
     found = connection.execute("SELECT 1 FROM sessions UNION ALL SELECT 1 FROM _facts.tombstones LIMIT 1")
     return bool(found.fetchall())
+
+
+def is_partial(connection: Connection) -> bool:
+    return bool(connection.execute("FROM _facts.meta WHERE key = ?", [PARTIAL]).fetchall())
 
 
 class Listing:
@@ -141,7 +151,9 @@ def make_plan(
         changed = [(entry, _nearest_root(entry.path, root, homes)) for entry, root in changed]
         jobs = _jobs(connection, changed, _gone_test(roots, (entry for entry, _ in listed.values())))
     dropped = _outdated(connection, stamps & listed.keys(), jobs) if is_cache else []
-    return Plan([root for root in roots if root != known_roots.get(root.path)], jobs, healed, dropped, merges)
+    return Plan(
+        [root for root in roots if root != known_roots.get(root.path)], jobs, healed, dropped, merges, listed.values()
+    )
 
 
 def plan_one_session(connection: Connection, given: list[Root], transcript: str) -> Plan:
