@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint notebooks notebook-outputs pictures
+.PHONY: run demo test lint notebooks notebook-outputs pictures
+
+run: .venv/.runtime
+	@$(BIN)/tt || $(BIN)/tt demo
 
 demo: .venv/.runtime
 	@$(BIN)/tt session --root sample_data --db :memory:
