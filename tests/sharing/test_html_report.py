@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
-from pages import figures, links, text_of
+from pages import figures, links, rows, text_of
 
 from transcript_tools import ExportFailed, NotFound, load
+from transcript_tools.render.html import tables
 from transcript_tools.sharing import report_parts
 
 SAMPLE = Path(__file__).parents[2] / "sample_data"
@@ -163,3 +164,30 @@ def test_a_tree_goes_by_cost_and_never_folds_the_costliest_agent(history):
     page = written(history)
     assert re.findall(r'id="agent:s1:(\w+)"', page)[:5] == ["main", "b1", "b2", "a44", "a43"]
     assert "20 more are summed up" in text_of(page, "session:s1")
+
+
+def test_without_text_hooks_stay_apart_and_a_forced_push_has_no_files(history):
+    main = history.session()
+    for command, ms in [("./PRIVATE_format", 3000), ("./PRIVATE_lint", 1000), ("./PRIVATE_format", 3000)]:
+        run = {"type": "hook_success", "hookEvent": "PostToolUse", "command": command, "durationMs": ms}
+        main.add("attachment", attachment=run | {"toolUseID": main.tool("Read")})
+    main.tool("Bash", command="echo done > notes.txt && git push --force origin main")
+    page = written(history)
+    assert [row.split(" 0 ")[0] for row in rows(page, "hooks")[:2]] == [
+        "PostToolUse hook 1 2 6.0s",
+        "PostToolUse hook 2 1 1.0s",
+    ]
+    assert ("risky-command" in text_of(page, "audit"), "notes.txt" in text_of(page, "audit")) == (True, False)
+    assert "PRIVATE" not in page
+
+
+def test_more_sessions_take_no_more_reports_and_a_cut_table_says_which_rows_it_has(history, monkeypatch):
+    asked, run = [], report_parts.run
+    monkeypatch.setattr(report_parts, "run", lambda *given: asked.append(given[1]) or run(*given))
+    monkeypatch.setattr(tables, "_FILE_ROWS", 2)
+    for n in (1, 2, 3):
+        history.session(f"s{n}").say(input=n * 1_000_000, output=0)
+    page = written(history)
+    assert [asked.count(name) for name in ("chains", "timeline", "advise", "summary")] == [1, 1, 1, 0]
+    assert [text_of(page, f"session:s{n}").split()[2] for n in (1, 2, 3)] == ["$3.00,", "$6.00,", "$9.00,"]
+    assert "Of 3, these are the 2 highest in cost. Sorting reorders only these." in text_of(page, "sessions")
