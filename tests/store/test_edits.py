@@ -161,6 +161,23 @@ def test_only_trimming_up_to_a_compaction_is_claude_codes_own(history, talk, kep
     assert history.query(f"{SAID} WHERE kind <> 'summary'") == ALL
 
 
+def test_another_session_at_the_same_path_is_no_loss(history, talk):
+    other = history.session("s2")
+    other.path = talk.path
+    talk.path.unlink()
+    other.prompt()
+    assert told(history) == []
+
+
+def test_lines_without_text_are_never_replaced_by_others(history):
+    main = history.session()
+    main.path.parent.mkdir(parents=True)
+    for mode in ("plan", "default"):
+        save(main, [{"type": "permission-mode", "permissionMode": mode, "sessionId": "s1"}])
+        stored = history.query("SELECT list(permission_mode ORDER BY file_id) FROM _facts.notes")
+    assert stored == [(["plan", "default"],)]
+
+
 def test_one_notice_covers_all_sessions_since_the_last(history, talk):
     other = history.session("s2")
     other.prompt()

@@ -32,9 +32,10 @@ WITH sources AS (
 SELECT file_id, pos, source[1] AS source_file_id, source[2] AS source_pos, ? AS groups
 FROM _facts.records JOIN sources USING (digest) WHERE file_id NOT IN (SELECT successor FROM edited)
 """
+# Without text, a line that is only known by its content was not reworded, but is another event.
 _REPLACED = """
 CREATE OR REPLACE TEMP TABLE replaced AS
-SELECT file_id, pos FROM outdated WHERE fate <> 'missing'
+SELECT file_id, pos FROM outdated WHERE fate = 'renewed'
 UNION SELECT file_id, pos FROM garbled
 UNION SELECT file_id, pos FROM _facts.records WHERE digest IN (SELECT digest FROM worded WHERE fate = 'reworded')
 """

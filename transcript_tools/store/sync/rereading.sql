@@ -26,7 +26,8 @@ WITH
     pairs AS (
         SELECT
             old.file_id, new.file_id AS successor, old.parser = new.parser AS same_parser, old.uncompared,
-            new.faults > old.faults AS is_damaged, old.path_digest = new.path_digest AS same_path,
+            new.faults > old.faults AS is_damaged,
+            old.path_digest = new.path_digest AND coalesce(old.session_id = new.session_id, true) AS same_path,
             -- Another database's copy may simply have been longer, and a forgotten session's file has no path.
             old.merged_from IS NULL AND new.merged_from IS NULL AND new.path IS NOT NULL AS is_own
         FROM readings AS old JOIN readings AS new USING (lineage) WHERE old.superseded AND NOT new.superseded
@@ -55,7 +56,7 @@ WITH
                     AND avg(is_gone::INTEGER) FILTER (has_uuid AND is_compacted) OVER reading >= 0.5,
                 false
             ) AS is_trimmed,
-            -- A new file with the name of one that is gone may be another one.
+            -- A new file may only have the name of one that is gone, as the log of the next run does.
             (same_path AND is_own) OR NOT bool_and(is_gone) OVER reading AS same_file
         FROM counted JOIN pairs USING (file_id) LEFT JOIN present USING (lineage, digest) LEFT JOIN compactions USING (lineage)
         WINDOW reading AS (PARTITION BY file_id)
