@@ -28,7 +28,8 @@ class Source(NamedTuple):
     root: Annotated[
         list[str] | None,
         Option(
-            metavar="[LABEL=]PATH", help="A folder, file or URL of transcripts; repeatable. Default: Claude Code's."
+            metavar="[LABEL=]PATH",
+            help="Transcripts (a folder, file or URL) or a database to merge; repeatable. Default: Claude Code's.",
         ),
     ] = None
     db: Annotated[
