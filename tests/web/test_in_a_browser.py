@@ -149,6 +149,52 @@ def test_a_running_session_updates_and_the_reader_stays_in_place(page, history, 
         page.goto("about:blank")
 
 
+def test_a_reader_at_the_end_is_carried_along_into_the_next_part(page, history, monkeypatch):
+    monkeypatch.setattr(session_pages, "_POLL_SECONDS", 0.1)
+    monkeypatch.setattr(session_pages, "_TURNS_A_PAGE", 32)
+    history.now = datetime.now(UTC)
+    main = history.session()
+    for n in range(30):
+        main.say(f"Step {n}.")
+    with serving(Database([history.write()], ":memory:")) as address:
+        visit(page, address + "agent?session=s1&id=main")
+        link(page, "Skip to the end").click()
+        for count, last in ((1, "Still here."), (3, "In the next part.")):
+            for _ in range(count - 1):
+                main.say()
+            main.say("More.\n\n" * 40 + last)
+            history.write()
+            expect(page.get_by_text(last)).to_be_in_viewport()
+        expect(page.locator(".pager").first).to_contain_text("Part 2 of 2")
+        page.goto("about:blank")
+
+
+def test_on_a_phone_prompts_are_in_reach_a_hit_is_in_view_and_more_text_keeps_the_place(page, history, monkeypatch):
+    monkeypatch.setattr(session_pages, "_TURNS_A_PAGE", 6)
+    main = history.session()
+    for n in range(3):
+        main.prompt(f"Prompt {n}")
+        main.tool("Bash", "line\n" * 1000 + f"needle{n}", command=f"step {n}")
+        main.say("More.\n\n" * 30)
+    with serving(Database([history.write()], ":memory:")) as address:
+        page.set_viewport_size(PHONE)
+        visit(page, address + "search?q=needle1")
+        page.locator("a.hit").click()
+        expect(page.locator(".chosen mark")).to_be_in_viewport()
+        for step, n in (("Next", 2), ("Previous", 1), ("Previous", 0)):
+            page.get_by_role("button", name=step).click()
+            expect(page.locator("#prompts summary")).to_have_text(f"{n + 1} of 3 · Prompt {n}")
+            expect(page.locator(".said", has_text=f"Prompt {n}")).to_be_in_viewport()
+        page.locator("summary", has_text="step 0").click()
+        more = page.locator("[data-more]").first
+        more.scroll_into_view_if_needed()
+        top = page.evaluate("scrollY")
+        more.click()
+        expect(page.get_by_text("needle0")).to_be_visible()
+        assert page.evaluate("scrollY") == top
+        page.goto("about:blank")
+
+
 def test_the_file_leads_from_a_row_to_its_tree_and_sorts_folds_and_prints(page, file):
     page.goto(file)
     costs = page.locator("#sessions tbody td:nth-child(2)")

@@ -8,7 +8,6 @@ import duckdb
 from pages import Reader, element, figures, links, reader, rows, text_of
 
 from transcript_tools import load
-from transcript_tools.render.html import prose
 from transcript_tools.reports import runner
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.declaration import Report
@@ -235,9 +234,3 @@ def test_a_sentence_keeps_its_hint_apart_when_it_is_added_to():
         "Cost: no price (see `tt doctor`); no usage.",
         "Cost: no price; no usage.",
     )
-
-
-def test_markdown_keeps_every_character():
-    text = "## A *b*\n**c** `<d>` __e__ [f](javascript:g)\n```\n<h>\n```\n|i|\n|j|\n`open"
-    assert unescape(re.sub("</?span[^>]*>", "", prose.spoken(text))) == text
-    assert set(re.findall(r"<(\w+)", prose.spoken(text))) == {"span"}

@@ -25,6 +25,9 @@ KINDS = {
     "injected": ("Added by Claude Code", "dim"),
     "interrupt": ("Interrupted", "yellow"),
     "api-error": ("API error", "red"),
+    "api-retry": ("API error, retried", "yellow"),
+    "hook-error": ("Hook failed", "red"),
+    "hook-blocked": ("Hook blocked it", "yellow"),
     "limit": ("Turn limit reached", "yellow"),
 }
 SPOKEN = ("prompt", "command", "instruction", "reply", "answer")

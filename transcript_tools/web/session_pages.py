@@ -1,13 +1,16 @@
 """The pages about one session: its timeline, and each agent's card and conversation."""
 
+import re
 from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from transcript_tools.reports.conversation.entries import conversation
+from transcript_tools.reports.conversation.review import Review, review
 from transcript_tools.reports.lookup import choose
 from transcript_tools.reports.resolving import session_id
 from transcript_tools.reports.result import Request, Result
+from transcript_tools.store.connection import Connection
+from transcript_tools.store.query import Values
 from transcript_tools.views.agent import page as agent_page
 from transcript_tools.views.overview import session_page
 from transcript_tools.web.results import ADVICE, AUDIT, COMPACTIONS, Part
@@ -37,12 +40,12 @@ _OF_AN_AGENT = {"card": Part("agent"), "timeline": Part("timeline"), "context": 
 
 
 class ConversationPart(NamedTuple):
-    """The `current` one of the parts that begin at `starts`. `last_turn` is the place of the agent's last turn."""
+    """The `current` one of the parts that begin at `starts`. The address names the places `at` and `whole`."""
 
     starts: list[int]
     current: int
-    chosen_seq: int | None
-    last_turn: int | None
+    at: int | None
+    whole: list[int]
 
 
 def session(visit: Visit) -> str:
@@ -59,23 +62,31 @@ def agent(visit: Visit) -> str:
     with visit.opened() as connection:
         visit.selected = choose(connection, {}, {"id": visit.text("session"), "agent": visit.text("id")})
         visit.gather(connection, _OF_AN_AGENT)
-        part = _part(visit.result("timeline"), visit.number("at"), visit.number("from"))
-        first, later = part.starts[part.current], part.starts[part.current + 1 :]
-        thread = visit.selected["session"], visit.selected["agent"]
+        part = _part(visit)
         said = None
         if not visit.is_export:
-            said = conversation(connection, *thread, first_seq=first, last_seq=later[0] - 1 if later else None)
+            part, said = _read(connection, visit.selected, part)
     around = agent_page(visit.result("card"), visit.result("context"))
-    return visit.render("agent", around=around, conversed=said, part=part, **_liveness(visit, visit.result("card")))
+    return visit.render("agent", around=around, review=said, part=part, **_liveness(visit, visit.result("card")))
 
 
-def _part(timeline: Result, at: int | None, start: int | None) -> ConversationPart:
+def _part(visit: Visit) -> ConversationPart:
     """A part begins with a prompt or a turn, so that a call stays with its result, and stays as the thread grows."""
+    timeline, at, start = visit.result("timeline"), visit.number("at"), visit.number("from")
     seq, kind = (timeline.table.columns.index(name) for name in ("seq", "kind"))
     turns = sorted({row[seq] for row in timeline.table.rows if row[kind] in ("prompt", "turn")})
     starts = [0, *turns[_TURNS_A_PAGE::_TURNS_A_PAGE]]
     index = bisect_right(starts, (start or 0) if at is None else at) - 1
-    return ConversationPart(starts, index, at, turns[-1] if turns else None)
+    return ConversationPart(starts, index, at, [*map(int, re.findall("[0-9]{1,9}", visit.query.get("whole", "")))])
+
+
+def _read(connection: Connection, thread: Values, part: ConversationPart) -> tuple[ConversationPart, Review]:
+    """A place that shows nothing leads to the next one that does, which may be in a later part."""
+    first, later = part.starts[part.current], part.starts[part.current + 1 :]
+    said = review(connection, thread["session"], thread["agent"], first, later[0] - 1 if later else None)
+    if later and part.at and all(entry.seq < part.at for entry in (*said.conversation.entries, *said.incidents)):
+        return _read(connection, thread, part._replace(current=part.current + 1))
+    return part, said
 
 
 def _liveness(visit: Visit, result: Result) -> dict[str, Any]:

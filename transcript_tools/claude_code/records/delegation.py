@@ -91,7 +91,7 @@ def add_notifications(facts: Facts, at: At, text: str, origin: Record, *, delive
             cause = cause_of(summary.partition(" failed: ")[2] or summary) if outcome == "failed" else None
             facts.add(at, End("max_turns" if limit else outcome, evidence, agent, None, limit, cause or None))
             report, _, footer = body.rpartition("</result>")
-            _add_run(facts, at, agent, None, {}, _unescaped(report), footer or header, part)
+            _add_run(facts, at, agent, None, {}, unescaped(report), footer or header, part)
         if "tool-use-id" in fields:
             facts.add(at, Link("notification", agent, fields["tool-use-id"]))
 
@@ -154,7 +154,7 @@ def _add_run(
         add_message(facts, at, "answer", report, agent, call_id, part)
 
 
-def _unescaped(report: str) -> str:
+def unescaped(report: str) -> str:
     """Newer clients escape a notification's report as XML. One that has a bare `<` or `>` is from an older one."""
     if "<" in report or ">" in report:
         return report

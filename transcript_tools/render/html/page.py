@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from transcript_tools import words
-from transcript_tools.render.html import charts, conversation, prose, tables, timeline
+from transcript_tools.render.html import charts, conversation, markdown, prose, tables, timeline
 from transcript_tools.render.html.links import Anchors, Links, href
 from transcript_tools.views import table, text
 from transcript_tools.views.blocks import Blocks, Cell, Group, Section, Tree, anchor, walk
@@ -48,14 +48,15 @@ def compile_templates() -> None:
 @cache
 def security_policy() -> str:
     """It allows our own style sheet and script, by their hashes, and nothing else."""
-    style, script = (b64encode(sha256(_asset(name).encode()).digest()).decode() for name in ("page.css", "page.js"))
+    style, script = (b64encode(sha256(_asset(name).encode()).digest()).decode() for name in ("css", "js"))
     return (
         f"default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; img-src data:; base-uri 'none'"
     )
 
 
-def _asset(name: str) -> Markup:
-    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+def _asset(kind: str) -> Markup:
+    folder = files(__package__) / "templates"
+    return Markup("".join((folder / f"{name}.{kind}").read_text(encoding="utf-8") for name in ("page", "conversation")))
 
 
 def _cleaned(value: object) -> object:
@@ -73,10 +74,11 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(charts=charts, conversation=conversation, prose=prose, tables=tables, timeline=timeline)
+    environment.globals.update(charts=charts, conversation=conversation, markdown=markdown, prose=prose)
+    environment.globals.update(tables=tables, timeline=timeline)
     environment.globals.update(
         text=text, words=words, anchor=anchor, href=href, kind_of=lambda block: type(block).__name__
     )
     environment.globals.update(Cell=Cell, moment=table.moment, project_cell=table.project_cell)
-    environment.globals.update(style=_asset("page.css"), script=_asset("page.js"), policy=security_policy())
+    environment.globals.update(style=_asset("css"), script=_asset("js"), policy=security_policy())
     return environment

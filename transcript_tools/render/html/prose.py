@@ -1,7 +1,7 @@
 """Sentences, paths and transcript text as HTML. All of it is escaped, and none of it can lead outside our pages."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
@@ -13,11 +13,6 @@ from transcript_tools.words import words_of
 _TAGS = {"code": "code", "small": "small", "bold": "b"}
 _CODE = re.compile(r"(`[^`]*`)")
 _PATH = re.compile(r"(?<![^\s(])((?:/[\w.@+-]+){2,}\.\w+)(?![\w/…@+-]|\.\w)")
-_MARKDOWN = re.compile(
-    r"(?P<block>^```.*?(?:^```$|\Z)|(?:^\|[^\n]*(?:\n|\Z)){2,})"
-    r"|^#{1,6} (?P<heading>[^\n]+)|`(?P<code>[^`\n]+)`|\*\*(?P<strong>[^*\n]+)\*\*",
-    re.MULTILINE | re.DOTALL,
-)
 
 
 def cell(it: Cell, links: Links, *, wraps: bool = True) -> Markup:
@@ -70,35 +65,3 @@ def breakable(text: str) -> Markup:
 def sentences(notes: Iterable[str]) -> str:
     """Notes as one paragraph, each once."""
     return " ".join(filter(None, dict.fromkeys(map(words_of, filter(None, notes)))))
-
-
-def marked(text: str, found: str | None) -> Markup:
-    """With each occurrence of `found` highlighted."""
-    if not found:
-        return escape(clean(text))
-    pieces = re.split(f"({re.escape(found)})", clean(text), flags=re.IGNORECASE)
-    return Markup().join(Markup("<mark>{}</mark>").format(piece) if i % 2 else piece for i, piece in enumerate(pieces))
-
-
-def spoken(text: str, found: str | None = None) -> Markup:
-    """Markdown as an editor shows it: every character stays, and code, tables and headings stand out."""
-    if found and found.casefold() in text.casefold():  # It may reach across the markup.
-        return marked(text, found)
-    pieces = _markdown_pieces(clean(text))
-    return Markup().join(
-        Markup('<span class="md-{}">{}</span>').format(kind, piece) if kind else piece
-        for kind, piece in pieces
-        if piece
-    )
-
-
-def _markdown_pieces(text: str) -> Iterator[tuple[str | None, str]]:
-    end = 0
-    for match in _MARKDOWN.finditer(text):
-        kind = str(match.lastgroup)
-        yield None, text[end : match.start()]
-        yield "sign", text[match.start() : match.start(kind)]
-        yield kind, match[kind]
-        yield "sign", text[match.end(kind) : match.end()]
-        end = match.end()
-    yield None, text[end:]

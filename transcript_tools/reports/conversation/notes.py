@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from transcript_tools.words import plural
+from transcript_tools.words import hinted, plural
 
 _CLEANUP = "Claude Code deletes transcripts after `cleanupPeriodDays`."
 _WORDS = "prompts, replies, tasks and answers, and each call's target and error, but no thinking or tool output"
@@ -33,11 +33,11 @@ def conversation_notes(
             f"{withheld:,} of {total:,} entries had text that was forgotten, and show what the database holds."
         )
     if about["forked_from"] and about["agent_id"] == "main":
-        notes.append(f"This session is a fork. `tt show {about['forked_from'][:8]}` shows the history that it copied.")
+        hint = f" `tt show {about['forked_from'][:8]}` shows the history that it copied."
+        notes.append(hinted("This session is a fork.", hint))
     if about["continues_session_id"] and about["agent_id"] == "main":
-        notes.append(
-            f"This session carries out a plan. `tt show {about['continues_session_id'][:8]}` shows how it was made."
-        )
+        hint = f" `tt show {about['continues_session_id'][:8]}` shows how it was made."
+        notes.append(hinted("This session carries out a plan.", hint))
     return notes
 
 

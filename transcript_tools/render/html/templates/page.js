@@ -198,10 +198,12 @@ async function refresh(query) {
   if (!response.ok) throw new Error(fresh?.querySelector("p")?.textContent);
   for (const node of fresh.querySelectorAll("noscript")) node.remove();
   const [anchor, top] = readersPlace();
+  main.dispatchEvent(new Event("patching"));
   document.title = page.title;
   patch(main, fresh);
   main.querySelectorAll(".lanes ol").forEach(showBranches);
   if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
+  main.dispatchEvent(new Event("patched"));
 }
 
 function tell(error) {
