@@ -1,6 +1,7 @@
 """Gathers the facts of one batch as rows."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from types import MethodType
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -40,8 +41,10 @@ class Facts:
     def add(self, at: At, fact: Row) -> None:
         self.cells[type(fact)].extend(at + fact)
 
-    def column(self, fact: Any, name: str) -> list[Any]:
-        return self.cells[fact][2 + fact._fields.index(name) :: 2 + len(fact._fields)]
+    def rows(self, fact: Any, *names: str) -> Iterator[tuple[Any, ...]]:
+        """The place and these fields of each fact of a class."""
+        places, width = (0, 1, *(2 + fact._fields.index(name) for name in names)), 2 + len(fact._fields)
+        return zip(*(self.cells[fact][place::width] for place in places), strict=True)
 
     def scan(self, at: At, place: str, text: str, tool_use_id: object = None) -> None:
         self.cells[Scanned].extend((*at, place, tool_use_id, text))

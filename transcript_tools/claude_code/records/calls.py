@@ -4,7 +4,6 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from transcript_tools.claude_code.records.commands import add_checks
 from transcript_tools.claude_code.records.values import add_message, as_json, mapping, string, words_digest
 from transcript_tools.claude_code.tools import SPAWNERS
 from transcript_tools.facts.notes import Plan, Spawn
@@ -71,9 +70,7 @@ def add_call(facts: Facts, at: At, part: int, block: Record, *, server_side: boo
     )
     facts.add(at, call)
     facts.scan(at, "tool input", text, call_id)
-    if target and tool in ("Bash", "PowerShell"):
-        add_checks(facts, at, call_id, target)
-    elif tool in SPAWNERS:
+    if tool in SPAWNERS:
         _add_spawn(facts, at, part, call_id, arguments)
     elif tool == "SendMessage" and (recipient := string(arguments.get("to"))):
         add_message(facts, at, "task", string(arguments.get("message")), recipient, call_id, part)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from transcript_tools.claude_code.records.values import between, string
 from transcript_tools.facts.notes import Background, Check, Exit
 from transcript_tools.facts.rows import At, Facts, Output
+from transcript_tools.facts.tables import Call
 from transcript_tools.files.repair import Record
 from transcript_tools.shell.commands import commands_of, may_check
 from transcript_tools.shell.programs import CHECK_WORDS, CONTAINERS
@@ -18,9 +19,12 @@ _SHOWS = ("cat", "head", "tail", "tee")
 _PREPARES = ("cd", "echo", "export", "set", "source", ".")
 
 
-def add_checks(facts: Facts, at: At, call_id: object, line: str) -> None:
-    for check in _checks(line):
-        facts.add(at, Check(call_id, *check))
+def add_checks(facts: Facts) -> None:
+    """For all calls of a batch in one go, which is quicker than parsing each between other work."""
+    for file_id, pos, call_id, tool, line in facts.rows(Call, "tool_use_id", "tool", "target"):
+        if line and tool in ("Bash", "PowerShell"):
+            for check in _checks(line):
+                facts.add((file_id, pos), Check(call_id, *check))
 
 
 @lru_cache(maxsize=1024)

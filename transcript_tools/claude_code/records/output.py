@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from transcript_tools.claude_code.records.causes import stated_cause
+from transcript_tools.claude_code.records.commands import add_checks
 from transcript_tools.claude_code.records.summaries import SIGNS, line_pattern
 from transcript_tools.facts.notes import Check, Commit, Summary
 from transcript_tools.facts.rows import Facts, Output
@@ -25,7 +26,8 @@ _FAILED_TESTS = (
 
 
 def add_readings(facts: Facts) -> None:
-    """Turn the output that `facts` has gathered into notes."""
+    """Note which calls in `facts` run checks, and what the output that it has gathered says."""
+    add_checks(facts)
     if not (outputs := _worth_reading(facts)):
         return
     text = pl.col("text").str.replace_all(r"\x1b\[[0-9;?]*[A-Za-z]|\r", "")
@@ -47,19 +49,18 @@ def add_readings(facts: Facts) -> None:
             facts.add(at, Commit(call_id, task_id, sha, None if branch == "detached" else branch, subject))
         if signs := [sign for sign in (*SIGNS, "silent") if row[sign]]:
             counts = re.findall(_FAILED_TESTS, row["lines"]) if row["test_failed"] else None
-            cause = stated_cause(printed) if any(row[sign] for sign in _RED) else ""
+            # A result that is an error has its cause already.
+            is_hidden = any(row[sign] for sign in _RED) and not printed.startswith("Exit code ")
+            cause = stated_cause(printed) if is_hidden else ""
             failed = int("".join(counts[-1])) if counts else None
             facts.add(at, Summary(call_id, task_id, " ".join(signs), failed, cause or None))
 
 
 def _worth_reading(facts: Facts) -> list[tuple[Any, ...]]:
     """Leaves out the output of calls that this batch shows to run neither a check nor git."""
-    calls = zip(facts.column(Call, "tool_use_id"), facts.column(Call, "target"), strict=True)
     idle: set[str] = set()
-    wanted = {str(call_id) for call_id in facts.column(Check, "tool_use_id")}
-    for call_id, target in calls:
+    wanted = {str(call_id) for _, _, call_id in facts.rows(Check, "tool_use_id")}
+    for _, _, call_id, target in facts.rows(Call, "tool_use_id", "target"):
         (wanted if target and "git " in target else idle).add(str(call_id))
     idle -= wanted  # A gateway may give many calls one id.
-    cells = facts.cells.pop(Output, [])
-    width = 2 + len(Output._fields)
-    return [output for output in zip(*[iter(cells)] * width, strict=True) if output[3] or str(output[2]) not in idle]
+    return [output for output in facts.rows(Output, *Output._fields) if output[3] or str(output[2]) not in idle]

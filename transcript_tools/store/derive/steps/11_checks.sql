@@ -12,7 +12,8 @@ INSERT INTO checks BY NAME
 WITH
     runs AS (
         SELECT
-            c.session_id, c.agent_id, c.seq, c.ts, c.tool_use_id, check_kind AS kind, failed_tests, cause, shows_status, shows_output, is_repeated,
+            c.session_id, c.agent_id, c.seq, c.ts, c.tool_use_id, check_kind AS kind, failed_tests,
+            coalesce(cause, c.error_cause) AS cause, shows_status, shows_output, is_repeated,
             string_split(coalesce(signs, ''), ' ') AS seen,
             outcome = 'ok' AND (task_id IS NULL OR exit_code = 0) AS succeeded,
             -- A check that could not start, or was stopped, has not failed.
@@ -58,7 +59,7 @@ INSERT INTO checks BY NAME
 SELECT DISTINCT
     c.session_id, agent_id, c.seq, ts, tool_use_id, check_kind AS kind,
     NOT contains(signs, check_kind || '_failed') AND (check_kind = 'test' OR NOT contains(signs, 'has_errors')) AS passed,
-    if(check_kind = 'test', failed_tests, NULL) AS failed_tests, if(passed, NULL, cause) AS failure
+    if(check_kind = 'test', failed_tests, NULL) AS failed_tests, if(passed, NULL, coalesce(cause, error_cause)) AS failure
 FROM new_calls AS c JOIN readings USING (thread, tool_use_id), unnest(['test', 'lint']) AS kinds(check_kind)
 WHERE contains(signs, check_kind || '_') AND is_shell(tool) AND regexp_matches(target, '\bgit (commit|push)\b')
     AND (thread, tool_use_id) NOT IN (SELECT (thread, tool_use_id) FROM notes WHERE kind = 'check' AND tool_use_id IS NOT NULL);
