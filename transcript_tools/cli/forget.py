@@ -109,6 +109,8 @@ def _forget_text(source: Source, text: str, yes: bool) -> list[str]:
         console.say(f"{count:,} × {place.replace('_', ' ')}: {text}")
     if len(scope.changes) > _CHANGES_SHOWN:
         console.say(f"… and {len(scope.changes) - _CHANGES_SHOWN:,} more.")
+    if scope.in_transcripts[database.path]:
+        console.say("`tt show` and `tt search` will also leave out the tool output and thinking that has it.")
     _confirm(f"Mask that text in {where}?", yes)
     return [f"Masked it in {where}.", *forget_text(database, scope)]
 
