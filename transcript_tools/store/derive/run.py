@@ -27,6 +27,7 @@ def derive(connection: Connection, advance: Callable[[int, int], None]) -> list[
     drop = [f"DROP TABLE temp.{name};" for name in scratch]
     families = families_of(connection, pending)
     done, total = 0, sum(map(len, families))
+    advance(done, total)
     for batch in _batches(connection, families):
         with transaction(connection):
             set_scope(connection, batch)
