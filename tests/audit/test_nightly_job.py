@@ -1,4 +1,4 @@
-"""The team's recipe in docs/scale.md, as it is printed there, against an S3 server."""
+"""The team's recipe in docs/teams.md, as it is printed there, against an S3 server."""
 
 # ruff: noqa: F811
 
@@ -14,7 +14,7 @@ from builder import History, line
 from platforms import needs_bash
 from servers import s3, s3_server  # noqa: F401
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "scale.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "teams.md").read_text(encoding="utf-8")
 NIGHT, ACCEPT = re.findall(r"```bash\n(.*?)```", MANUAL, re.DOTALL)
 
 

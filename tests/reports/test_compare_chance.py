@@ -1,4 +1,4 @@
-"""How often `compare` calls a difference, on invented runs. `pytest -s` prints the figures in docs/advice.md."""
+"""How often `compare` calls a difference, on invented runs. `pytest -s` prints the figures in docs/methods.md."""
 
 import random
 from math import exp

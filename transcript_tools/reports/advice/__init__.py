@@ -1,4 +1,4 @@
-"""Advice: what to change, and what that would have saved. docs/advice.md gives each estimate's method."""
+"""Advice: what to change, and what that would have saved. docs/methods.md says how savings are estimated."""
 
 from transcript_tools.reports.declaration import DECIDE, SESSION_ID, Report
 

@@ -24,7 +24,7 @@ _MANY_THREADS, _SHARE_OF_MANY, _SHARE_OF_FEW = 10, 0.05, 0.15
 
 
 class Compaction(NamedTuple):
-    """What one compaction involves. The defaults are for a history that has none to go by; see docs/advice.md."""
+    """What one compaction involves. The defaults are for a history that has none to go by."""
 
     observed: int = 0
     summary_tokens: int = 8_000
