@@ -1,6 +1,7 @@
 """The last checks and the commits of a session or an agent."""
 
 import pytest
+from pages import links, reader
 
 import transcript_tools as tt
 
@@ -47,3 +48,7 @@ def test_a_commit_leads_to_its_session_by_a_shorter_or_a_longer_hash(t):
     assert [t.session(commit=sha).id for sha in ("3f2a", "3F2A1BC0123456789")] == ["s1", "s1"]
     with pytest.raises(tt.NotFound, match="No session is known to have made the commit"):
         t.session(commit="3f2a1bd")
+
+
+def test_the_browser_finds_a_session_by_its_commit(history, t):
+    assert next(iter(links(reader(history)("search?q=3f2a1bc0123"), "titles").values())) == "session?id=s1"

@@ -101,13 +101,16 @@ def _file(visit: Visit) -> str:
 def _search(visit: Visit) -> str:
     text, number = visit.query.get("q", ""), visit.number("page") or 1
     with visit.opened() as connection:
-        visit.gather(connection, _CHOICES | {"sessions": _SESSIONS})
-    sessions = visit.result("sessions")
+        visit.gather(connection, _CHOICES | {"sessions": _SESSIONS, "commits": Part("commits")})
+    sessions, commits = visit.result("sessions"), visit.result("commits").table.dicts()
+    made = {commit["session_id"] for commit in commits if commit["sha"][:7] == text[:7].lower()}
     rows = [
-        row for row in sessions.table.rows if text.casefold() in (row[1] or "").casefold() or row[0].startswith(text)
+        row
+        for row in sessions.table.rows
+        if text.casefold() in (row[1] or "").casefold() or row[0].startswith(text) or row[0] in made
     ]
     titled = with_rows(sessions, rows if text and number == 1 else [])
-    named = section("titles", "Sessions with this in their title", titled, partial(overview.sessions_table, most=8))
+    named = section("titles", "Sessions with this title or commit", titled, partial(overview.sessions_table, most=8))
     is_regex, offset = "regex" in visit.query, (number - 1) * _HITS
     hits = partial(find, visit.results.database, text, visit.filters, regex=is_regex, limit=_HITS, offset=offset)
     can_search = bool(text) and not visit.is_export
