@@ -29,7 +29,8 @@ def test_a_session_says_how_its_last_checks_ended_and_what_it_shipped(t):
     screen = repr(t.session("s1"))
     assert (
         "Last checks\n"
-        "Tests  passed · pytest · 2 earlier runs failed · then cart.py changed\n"
+        "Tests  passed · pytest · 2 earlier runs failed · then cart.py changed · a later commit's hooks may\n"
+        "       have run it again\n"
         "Lint   passed · ruff check · no change followed\n"
     ) in screen
     assert "Shipped\n3f2a1bc  Add tax  tax\n\nPull request  acme/shop#12\n" in screen
@@ -52,3 +53,10 @@ def test_a_commit_leads_to_its_session_by_a_shorter_or_a_longer_hash(t):
 
 def test_the_browser_finds_a_session_by_its_commit(history, t):
     assert next(iter(links(reader(history)("search?q=3f2a1bc0123"), "titles").values())) == "session?id=s1"
+
+
+def test_a_hook_that_ran_again_unseen_has_no_last_result(history):
+    main = history.session()
+    main.tool("Bash", "Exit code 1\n2 failed in 0.1s", error=True, command="git commit -m Tax")
+    main.tool("Bash", command="git commit -qm Tax")
+    assert tt.load(history.write(), ":memory:").session().checks.is_empty()

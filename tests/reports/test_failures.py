@@ -107,7 +107,8 @@ def test_a_failure_on_the_old_code_is_not_left_failing_and_a_hook_that_passes_un
     main.tool("Bash", "2 failed in 0.1s", command="pytest | tail")
     main.tool("Bash", "1 passed in 0.1s\nAll checks passed!\n[main 1234567] Tax", command="git commit -m Tax")
     t = load(history)
-    assert verdicts(t.failures()) == [UNKNOWN, UNRESOLVED]
+    assert verdicts(t.failures()) == [UNRESOLVED]
+    assert t.session("s2").unresolved["message"].item() == "Only a git hook's own run passed later. 2 tests failed"
     assert t.session("s2").checks["kind", "passed", "command"].rows() == [
         ("test", True, "a hook of git commit"),
         ("lint", True, "a hook of git commit"),

@@ -48,6 +48,8 @@ STATUSES = [
     ("go vet 2>&1 | head", "(Bash completed with no output)", [("lint", GREEN)]),
     ("go vet 2>&1 | grep tax", "(Bash completed with no output)", [("lint", UNKNOWN)]),
     ("git stash; pytest; git stash pop; pytest", "1 failed in 0.3s\n9 passed in 0.3s", [("test", UNKNOWN)]),
+    ("git stash && go vet; git stash pop", "a.go:1:2: old", []),
+    ("npx tsc -p x.json | tail", "error TS5058: The specified path does not exist", [("build", UNKNOWN)]),
     ("tail old.log", "1 failed in 0.3s", []),
 ]
 

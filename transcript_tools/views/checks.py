@@ -27,6 +27,11 @@ def verdict(run: Row) -> str:
 def afterwards(run: Row) -> str:
     if run["command"] is None:  # Its text was withheld.
         return ""
+    is_in_doubt = run["committed"] and (run["changed"] or run["passed"] is False)
+    return _changes(run) + (" · a later commit's hooks may have run it again" if is_in_doubt else "")
+
+
+def _changes(run: Row) -> str:
     if not run["changed"]:
         return "later commands may have changed files" if run["changed"] is None else "no change followed"
     names = [one_line(last_component(path)) for path in run["changed_files"]]

@@ -21,7 +21,8 @@ _UNINDENTED = re.compile(r"^\S.*", re.MULTILINE)
 _TASK_PREFIX = re.compile(rf"^(?!\[[A-Z]+\])(?:{TASK_PREFIX})", re.MULTILINE)
 # What a task runner or the client adds after a failure.
 _NO_CAUSE = (
-    r"(?m)^(?:error: script \S+ exited|ERROR task failed|\W*ELIFECYCLE|npm \S+ (?:code|Lifecycle)|Shell cwd was ).*"
+    r"(?m)^(?:error: script \S+ exited|ERROR task failed|\W*ELIFECYCLE|npm \S+ (?:code|Lifecycle)|Shell cwd was "
+    r"|\W*ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL|\s*Error Context:).*"
 )
 # How programs write the line that states a failure, the surest signs first. Tests that pass log errors too, so
 # a runner's word on one that failed goes before those.
@@ -29,19 +30,24 @@ _SIGNS = (
     r"^E +[\w.]{0,80}(?:Error|Exception)\b.*",
     r"^[ \t]*(?:--- FAIL:|\(fail\)|FAILED(?= \S+::)|FAIL(?= +\S+ >)|●(?! Console)|not ok \d|Failed(?= \S+ \[)) .*"
     r"|^test \S+ \.\.\. FAILED|^rspec \./.*|^Command timed out .*|^CONFLICT \(.*| ! \[(?:remote )?rejected\] .*",
-    r"^.*━{8}\n\n +× .*",  # Biome names the place above its message.
+    r"^.*━{8}\n\n +× (?!Some \w+ were).*",  # Biome names the place above its message.
     r"^[ \t]*(?:E +|\*\* \(|\[)?[\w.]{0,80}(?:Error|Exception)\)?[: ].*|^(?i:error|fatal|panic)(?:\[[\w-]+\])?:.*",
     r"^.{0,200}?(?:(?::| -|:\d+) (?i:error)\b(?!s| *[{),=])|: command not found|: No such file or directory"
     r"|: Permission denied|: no matches found).*",
     r"^[ \t]{0,8}\d+\) \w.*|^(?:vet\S*: )?[\w./\\:-]{1,200}:\d+:\d+:? (?!(?i:warning|note)).*",
-    r"^[ \t]*(?:FAILED|FAIL|\[?ERROR\]?|npm (?:ERR!|error))[ \t].*|ERR_[A-Z_]+\W+\w.*",
-    r"^[ \t]{0,8}(?:[×✖✗❌]|⚠️?) +\w.*|^(?:.*:\n)?(?!hint: )\w.*(?=\nhint: )",  # Git's hints follow its message.
+    r"^[ \t]*(?:FAILED|\[?ERROR\]?|npm (?:ERR!|error))[ \t].*|ERR_[A-Z_]+\W+\w.*",
+    r"^[ \t]{0,8}(?:[×✖✗❌]|⚠️?) +(?!Some \w+ were)\w.*|^\d+ issues:"
+    r"|^.*(?:build constraints exclude|named files must).*"
+    r"|^(?:.*:\n)?(?!hint: )\w.*(?=\nhint: )",  # Git's hints follow its message.
 )
 _COMPLAINT = (
     r"(?im)^.{0,200}?(?<![\w/.\"'-])(?<!\b0 )(?:fail(?:ed)?|cannot|can't|could not|unable to|not found|invalid"
     r"|illegal|unknown|denied|refused|no such|no \w+(?: \w+)? found"
     r"|is a directory|does not (?:exist|contain))\b(?![\w/.-]\w).*"
 )
+# Why a test failed. Runners print it near the test's name, some above it and some below.
+_REASON = r"(?m)^[ \t]*((?:panic|\w*[Ee]rror|[\w.]+_test\.go:\d+):[ \t]+\S(?:.*: *\n)?.*)"
+_NEAR_CHARS = 1500
 _SURE_SIGNS = 3
 _CUT = " characters truncated] ..."
 _SHORT_LINES = 3
@@ -81,13 +87,30 @@ def stated_cause(output: str) -> str:
             if raised := _after_traceback(output):
                 return raised
         if found := re.compile(sign, re.MULTILINE).search(output):
-            placed = re.sub(r" *━+\s+× ", ": ", found[0])
-            return (
-                placed.strip(": ").removeprefix("at ") if placed != found[0] else _first_line(output[found.start() :])
-            )
-    lines = [line for line in lines if not re.match(_summary("test_failed"), line)]  # A count is no cause.
+            return _told(output, found, names_a_test=rank == 1)
+    if closing := re.search(_summary("test_failed"), output):  # A summary is no cause, but may follow one.
+        reasons = re.findall(_REASON, output[: closing.start()][-_NEAR_CHARS:])
+        return " ".join(reasons[-1].split()) if reasons else ""
     complaints = re.findall(_COMPLAINT, "\n".join(lines if len(lines) <= _SHORT_LINES else lines[:1] + lines[-8:]))
     return str(complaints[0]) if complaints else _first_line(output) if len(lines) == 1 else ""
+
+
+def _told(output: str, found: re.Match[str], *, names_a_test: bool) -> str:
+    """The line that was found, and with it the one that gives its reason."""
+    if (placed := re.sub(r" *━+\s+× ", ": ", found[0])) != found[0]:
+        return placed.strip(": ").removeprefix("at ")
+    line, after = _first_line(output[found.start() :]), output[found.end() : found.end() + _NEAR_CHARS]
+    if names_a_test:
+        before = output[max(found.start() - _NEAR_CHARS, 0) : found.start()]
+        # Below the name, only what is indented under it is its own. Above it, only what follows the test before.
+        own = re.match(r"(?:\n+(?:[ \t]|panic: ).*)*", after)
+        above = re.split(r"--- PASS|\(pass\)|\nok ", before)[-1]
+        reasons = re.findall(_REASON, own[0] if own else "") or re.findall(_REASON, above)[-1:]
+    else:
+        following = after.partition("\n")[2].partition("\n")[0]
+        reasons = re.findall(_COMPLAINT, following) if line.startswith("error: ") else []
+    reason = " ".join(reasons[0].split()) if reasons else ""
+    return f"{line} {reason}" if reason and reason not in line else line
 
 
 @cache

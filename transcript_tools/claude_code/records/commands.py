@@ -34,13 +34,16 @@ def _checks(line: str) -> list[tuple[str, bool, bool, bool, bool]]:
     # Trees that stayed in the cache would keep the garbage collector busy.
     commands, others = commands_of.__wrapped__(line), []
     deciding: dict[str, bool] = {}
-    runs = []
+    runs, is_stashed = [], False
     for command in commands:
         if kind := command.program in _MAY_CHECK and command.check:
-            deciding[kind] = deciding.get(kind, True) and command.step.decides
+            if not is_stashed:  # A run on the old code says nothing of the new.
+                deciding[kind] = deciding.get(kind, True) and command.step.decides
             runs.append((command.name, *command.operands))
         else:
             others.append(command)
+            if command.name.startswith("git stash"):
+                is_stashed = command.name in ("git stash", "git stash push", "git stash save")
     sets_status = all(c.program in (_SHOWS if c.step.piped else _PREPARES) for c in others)
     shows_output = not any(c.step.outputs or (c.step.piped and c.program not in _SHOWS) for c in commands)
     is_repeated = len(set(runs)) < len(runs)

@@ -2,6 +2,7 @@
 
 import re
 
+_STAGED = "(?:eslint|biome|markdownlint|stylelint|ruff|tsc)"  # As lint-staged names its tasks.
 # The starts of the lines that show each sign. `N` is a count that is not zero.
 SIGNS = {
     "test_failed": (
@@ -31,11 +32,13 @@ SIGNS = {
     "lint_failed": (
         r"N issues:$|✖ N problems? \(N error|N errors?, \d+ warnings?, ",  # golangci-lint, ESLint, Pyright
         r"\d+ files? inspected, N offenses? detected$",  # RuboCop
+        rf"\[FAILED\] {_STAGED}",
     ),
     "lint_passed": (
         r"0 issues\.$|✖ N problems? \(0 errors|0 errors, \d+ warnings?, |\d+ files? inspected, no offenses",
         r"All checks passed!|Success: no issues found",  # Ruff, mypy
         r"Checked N files? in \d.*\. (?:No fixes|Fixed)",  # Biome
+        rf"\[COMPLETED\] {_STAGED}",
     ),
     "build_passed": (
         r"Finished `?(?:dev|release)[` ]|BUILD SUCCESS|Build succeeded|✓ built in |(?:✓ )?Compiled successfully",

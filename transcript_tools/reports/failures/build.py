@@ -57,6 +57,9 @@ def unresolved(connection: Connection, report: Report, values: Values, request: 
 def _left(found: list[Row]) -> Rows:
     """The last failure of each thing that was left failing, with its tries. What stopped a thread comes first."""
     last = summed((f for f in found if f["unresolved"]), lambda f: (f["session_id"], f["kind"], f["thing"]))
+    for failure in last:
+        if failure.get("hook_passed"):
+            failure["message"] = f"Only a git hook's own run passed later. {failure['message'] or ''}".strip()
     last.sort(key=lambda failure: ("api", "agent", "tool", "hook").index(failure["kind"]))
     return _rows(_WHAT | {"failures": "BIGINT"} | _WHERE, last)
 

@@ -42,6 +42,8 @@ def judge_calls(connection: Connection, failures: list[Row]) -> None:
         if failure["tool"] in SHELLS and failure["target"]:
             command = failed_command(failure["target"], failure["cwd"], failure["check"])
             failure["command"] = in_short(failure["target"], failure["cwd"], failure["check"])
+            if "cd: " in (failure["message"] or ""):  # Nothing behind it ran.
+                failure["command"] = failure["target"]
             failure["thing"] = failure["name"] = command.name if command else failure["target"]
         if failure["outcome"] == "error" and not failure["recovered"] and failure["target"]:
             judged += [failure] if failure["tool"] in (*SHELLS, *EDITORS) else []
@@ -90,6 +92,7 @@ def _judge_check(failure: Row, session: Session) -> None:
             if run.checks[kind] and all(any(s.name == f.name and s.covers(f) for s in scopes) for f in failed):
                 failure["recovered"] = True
                 return
+            failure["hook_passed"] = failure.get("hook_passed") or (run.checks[kind] and not scopes)
             # `npx vitest` may be what `npm test` runs, and a test that passes alone may only be flaky.
             # What a hook of git's ran has no scope, and may be less.
             is_open &= not any(

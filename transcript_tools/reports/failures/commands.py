@@ -18,8 +18,8 @@ def in_short(line: str, cwd: str | None, check: str | None = None) -> str:
         *before, last = {command.step.text: command for command in found}.values()
         text = f"{last.name} …" if last.name == "git commit" or "\n" in last.step.text else last.step.text
         if not (last.check or last.step.decides):  # It was something after it that failed.
-            text += "; …"
-        earlier = {c.name: " && " if c.step.decides else "; " for c in before if c.name != last.name}
+            text += " …"
+        earlier = {c.name: " && " if c.step.decides else "; " for c in before}
         return "".join(f"{name} …{link}" for name, link in earlier.items()) + text
     first = next(iter(commands_of(line, cwd)), None)
     return line.removeprefix(first.step.text).lstrip("&; \n") or line if first and first.program == "cd" else line

@@ -21,8 +21,7 @@ WITH
             if(outcome IN ('denied', 'blocked'), outcome, 'error') AS outcome,
             CASE
                 WHEN calls.outcome <> 'ok' THEN error_cause
-                WHEN failure IS NULL AND failed_tests IS NULL THEN 'Its output says that it failed'
-                ELSE concat_ws(': ', failed_tests || if(failed_tests = 1, ' test failed', ' tests failed'), failure)
+                ELSE nullif(concat_ws(': ', failed_tests || if(failed_tests = 1, ' test failed', ' tests failed'), failure), '')
             END AS error_cause,
             nullif("check" IS NULL AND (ts, seq) < if(tool = 'Read', last_read, last_success), false) AS recovered
         FROM calls LEFT JOIN red USING (session_id, agent_id, seq, tool_use_id) LEFT JOIN (

@@ -9,9 +9,9 @@ from transcript_tools.shell.commands import commands_of
 from transcript_tools.shell.verdict import Verdict
 from transcript_tools.shell.writes import named_files
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Row, Values, query
+from transcript_tools.store.query import Row, Values, query, typed_rows
 
-_ADDED = {"command": "VARCHAR", "changed": "BOOLEAN", "changed_files": "VARCHAR[]"}
+_ADDED = {"command": "VARCHAR", "changed": "BOOLEAN", "changed_files": "VARCHAR[]", "committed": "BOOLEAN"}
 
 
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
@@ -23,8 +23,8 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     )
     rows = [run | _afterwards(run, sessions.get(run["session_id"])) for run in runs]
     table = table.without(("when", "target", "cwd"))
-    for name, kind in _ADDED.items():
-        table = table.with_column(name, kind, [row[name] for row in rows])
+    types = dict(zip(table.columns, table.types, strict=True)) | _ADDED
+    table = typed_rows(types, [tuple(row[name] for name in types) for row in rows if not row.get("is_outdated")])
     return result_of(connection, report, values, request, table)
 
 
@@ -39,4 +39,7 @@ def _afterwards(run: Row, session: later.Session | None) -> Row:
     commands = commands_of(run["target"], run["cwd"])
     hooked = [c.name for c in commands if c.name in later.SHIPPING and not any(c.check for c in commands)]
     command = f"a hook of {hooked[0]}" if hooked else in_short(run["target"], run["cwd"], run["kind"])
-    return {"command": command, "changed": changed, "changed_files": files}
+    committed = session.last_shipped > run["when"]
+    if hooked and committed:  # The hook ran again, and its output was not shown.
+        return {"is_outdated": True}
+    return {"command": command, "changed": changed, "changed_files": files, "committed": committed}

@@ -19,7 +19,9 @@ WITH
             -- A check that could not start, or was stopped, has not failed.
             outcome = 'error' AND sets_status AND regexp_matches(c.error_cause, '^Exit code [1-3]\b|^Exit code 101\b') AND NOT regexp_matches(
                 c.error_cause, '(?i)not found|no such file|missing script|no_script|no module named|unrecognized|unknown|unexpected argument|main module|no rule to make|no task'
-            ) AS exited
+            ) AS exited,
+            -- These look like errors in the code, and are errors in the command.
+            coalesce(regexp_matches(coalesce(cause, c.error_cause), 'TS5\d{3}:|TS18003|named files must|build constraints exclude|no Go files'), false) AS never_ran
         FROM new_calls AS c
         JOIN (SELECT DISTINCT file_id, pos, tool_use_id, check_kind, shows_status, sets_status, shows_output, is_repeated FROM notes WHERE kind = 'check')
             USING (file_id, pos, tool_use_id)
@@ -33,6 +35,7 @@ WITH
     own AS (
         SELECT *, count(*) OVER (PARTITION BY session_id, agent_id, seq, tool_use_id) = 1 AS is_only_kind, CASE
             WHEN is_repeated AND list_has_all(seen, [kind || '_failed', kind || '_passed']) THEN NULL
+            WHEN never_ran THEN NULL
             WHEN list_contains(seen, kind || '_failed') THEN false
             WHEN succeeded AND shows_status THEN true
             WHEN is_only_kind AND (exited OR list_contains(seen, 'task_failed')) THEN false
@@ -46,7 +49,7 @@ SELECT
     session_id, agent_id, seq, ts, tool_use_id, kind,
     -- Errors belong to the one check that can have printed them.
     coalesce(verdict, CASE
-        WHEN is_repeated OR NOT list_contains(seen, 'has_errors') THEN NULL
+        WHEN is_repeated OR never_ran OR NOT list_contains(seen, 'has_errors') THEN NULL
         WHEN is_only_kind THEN false
         WHEN kind <> 'test' AND NOT list_has_any(seen, ['test_failed', 'lint_failed'])
             AND count(*) FILTER (kind <> 'test' AND verdict IS NULL) OVER (PARTITION BY session_id, agent_id, seq, tool_use_id) = 1 THEN false
