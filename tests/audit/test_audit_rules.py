@@ -354,7 +354,7 @@ def test_spawn_limit_counts_agents_at_once_and_refusals(history, main):
         finish(main, main.delegate(f"b{n}"))
     main.tool("Agent", "Concurrent subagent limit reached (20).", error=True, subagent_type="Plan")
     main.tool("Agent", "Agent type 'x' not found.", error=True, subagent_type="x")
-    refused = ("warning", "main", "the concurrency limit refused 1 of its spawns")
+    refused = ("warning", "main", "the concurrency limit kept 1 of its subagents from starting")
     assert brief(run(history, "spawn-limit", concurrency=3, count=6)[0]) == [refused]
     assert brief(run(history, "spawn-limit", concurrency=2, count=5)[0]) == [
         ("warning", "a2", "was one of 3 subagents running at once; the threshold is 2"),
@@ -396,7 +396,7 @@ def test_result_never_collected(history, main):
     launch(main, "at-the-end").call("Bash")
     assert brief(run(history, "result-never-collected")[0]) == [
         ("warning", "lost", "finished, but its result was never delivered; it cost $1.50"),
-        ("warning", "polled", "was still working when it broke off"),
+        ("warning", "polled", "was still working when its transcript ended"),
     ]
     findings, check = run(history, "result-never-collected", minutes=1e9)
     assert (findings, check["checked"]) == ([], "3 background runs")

@@ -302,7 +302,7 @@ def test_skills_and_servers_that_no_session_used_are_priced(history, main):
     other.tool("mcp__db__query")
     servers, skills = advice(history, session="s1")
     assert brief([servers]) == [("unused-mcp-servers", 0.9, "/mcp")]  # 3,000 tokens are read 600 times.
-    assert servers["fix"] == "The switch holds for one project only. In /srv/shop, disable claude.ai Jira under: `/mcp`"
+    assert servers["fix"] == "This must be done in each project. In /srv/shop, disable claude.ai Jira under: `/mcp`"
     assert json.loads(f"{{{skills['line']}}}") == {"skillOverrides": {"sketch": "name-only"}}
     assert skills["saving_usd"] == pytest.approx(0.6, abs=0.001)
 

@@ -96,7 +96,7 @@ def test_the_screen(history):
         "Files changed",
         "1×  tax.py",
         "",
-        "1 command could not be judged, and may have changed files too.",
+        "1 command of unknown effect may have changed files too.",
     ]
     assert " ".join(line.strip() for line in lines[20:28]) == ANSWER
     narrow = result_screen(Screen(40), agent._result)

@@ -93,11 +93,11 @@ def test_the_screen_of_one_file(shop):
         "/srv/shop/notes.md",
         "2026-06-01 10:00  s1       writer a1  Bash >  Take notes",
         "",
-        "5 commands could not be judged, and may have changed files too.",
+        "5 commands of unknown effect may have changed files too.",
     ]
     assert screen(shop, "maybe.txt") == [
         "No change of maybe.txt is recorded.",
-        "5 commands could not be judged, and may have changed files too.",
+        "5 commands of unknown effect may have changed files too.",
         "maybe.txt is named in 1 of them, which `tt search --tool Bash` finds.",
     ]
 
@@ -105,7 +105,7 @@ def test_the_screen_of_one_file(shop):
 def test_without_private_text_no_command_is_judged(shop):
     lines = screen(shop, private=True)
     assert [line.split()[1] for line in lines[1:3]] == ["1", "1"]
-    assert lines[3:] == ["", "8 commands could not be judged, and may have changed files too."]
+    assert lines[3:] == ["", "8 commands of unknown effect may have changed files too."]
 
 
 def test_the_commands_that_are_not_parsed_only_read():

@@ -68,7 +68,7 @@ def test_turns(shop):
         ("main", 1),
     ]
     assert result_screen(Screen(), run(shop, "turns"))[-2:] == [
-        "Output and cost are lower bounds: 1 request never got final usage.",
+        "Output and cost are lower bounds: 1 request had no final token count.",
         "Cost leaves out 1 turn with no known price; see `tt doctor`.",
     ]
 

@@ -59,7 +59,9 @@ def test_a_screen_marks_lower_bounds_and_what_a_parent_reported(unseen):
 
 def test_an_old_clients_unconfirmed_output_is_a_lower_bound(history):
     history.session(version="2.0.55").say(stop=None, output=2)
-    assert result_of(history, "usage").caveats == ["Output and cost are lower bounds: 1 request never got final usage."]
+    assert result_of(history, "usage").caveats == [
+        "Output and cost are lower bounds: 1 request had no final token count."
+    ]
 
 
 def test_the_total_is_of_all_rows_whatever_the_limit(history):

@@ -154,7 +154,7 @@ def test_an_agent_without_a_transcript_has_the_task_and_answer_of_its_parents(hi
     found = shown(history, agent="a1")
 
     assert said(found) == [("instruction", "Count the boxes."), ("answer", "12 boxes.")]
-    assert found.notes == ["This agent's own transcript was never seen. This is what its parent's has of it."]
+    assert found.notes == ["This agent's own transcript was never seen. This is what its parent recorded."]
 
 
 def test_a_prompt_that_only_the_queue_recorded_is_shown_once(history):

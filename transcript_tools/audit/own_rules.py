@@ -88,5 +88,5 @@ class _Threads:
 
     def of(self, row: Row) -> Row:
         if not (thread := self._rows.get((str(row["session_id"]), row.get("agent_id")))):
-            raise InvalidInput("A row's `session_id` or `agent_id` is not in the history. Select them whole.")
+            raise InvalidInput("A row's `session_id` or `agent_id` is not in the history. Select the full ids.")
         return thread

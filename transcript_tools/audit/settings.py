@@ -69,12 +69,12 @@ class Settings(NamedTuple):
             if key not in known:
                 raise InvalidOption(f"There is no threshold {key!r}. The thresholds: {', '.join(known)}.")
             if not _is_amount(value):
-                raise InvalidOption(f"The threshold {key} must be a number from 0.")
+                raise InvalidOption(f"The threshold {key} must be a number, 0 or more.")
         if self.fail_on not in (None, *SEVERITIES):
             raise InvalidOption(f"Cannot fail on {self.fail_on!r}. Choose error, warning or info.")
         for name, severity in self.severities.items():
             if name not in rules and name not in KINDS:
-                raise InvalidOption(f"{name!r} is no rule, and none of the kinds of risky command: {', '.join(KINDS)}.")
+                raise InvalidOption(f"{name!r} is neither a rule nor one of these risky commands: {', '.join(KINDS)}.")
             if severity not in SEVERITIES:
                 raise InvalidOption(f"The severity of {name} must be error, warning or info.")
 

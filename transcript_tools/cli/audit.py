@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from transcript_tools.reports.result import Result
 
 _BROKEN, _FINDINGS = 1, 3  # Exit statuses.
-_FAIL_ON = Option(metavar="SEVERITY", help="Exit with 3 on a finding this severe: error, warning or info.")
+_FAIL_ON = Option(metavar="SEVERITY", help="Exit with status 3 on a finding this severe: error, warning or info.")
 _WRITE = Option(metavar="FILE", help="Accept the findings, by adding them to this baseline.")
 _FORMAT = Option(help="`markdown` is a summary, and `junit` has a test for each rule.")
 

@@ -26,7 +26,7 @@ def watch(source: Source, filters: Filters, id: SessionId = None) -> None:
     from transcript_tools.cli.live import follow
 
     if source.no_sync:
-        raise InvalidOption("Watching is syncing. Leave out --no-sync, or use `tt session`.")
+        raise InvalidOption("`tt watch` has to sync. Leave out --no-sync, or use `tt session`.")
     follow(source, filters | {"session": id or filters["session"]})
 
 

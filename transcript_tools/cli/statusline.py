@@ -29,7 +29,7 @@ def statusline(
     present, wanted = install.installed_command(file), install.new_command() if action == Action.install else None
     if present is not None and not install.is_ours(present):  # It is not printed, since it may hold a key.
         if not wanted:
-            console.say(f"The status line in {file.path} is your own, and stays. If it runs ours, take that part out.")
+            console.say(f"The status line in {file.path} is your own, and stays. Remove any call of ours from it.")
             return
         console.write(clean(install.combined(wanted)))
         raise TranscriptToolsError(

@@ -90,9 +90,11 @@ def caveats_of(totals: Mapping[str, Any], agents: int | None) -> list[str]:
         who = plural(count, "agent") if agents is None else f"{count:,} of {plural(max(agents, count), 'agent')}"
         notes.append(f"{who} left no usage, and the sums lack their work.")
     if count := totals.get(UNFINALISED):
-        notes.append(f"Output and cost are lower bounds: {plural(count, 'request')} never got final usage.")
+        notes.append(f"Output and cost are lower bounds: {plural(count, 'request')} had no final token count.")
     if totals.get(UNPRINTED):
-        notes.append("Tokens and cost include what a headless run was billed but did not print, which is no agent's.")
+        notes.append(
+            "Tokens and cost include what a headless run was billed but did not print. No agent has that part."
+        )
     if count := totals.get(UNPRICED):
         notes.append(hinted(f"Cost leaves out {plural(count, 'turn')} with no known price", "; see `tt doctor`", "."))
     return notes
@@ -107,7 +109,7 @@ def sorted_rows(table: Rows, sort: str) -> Rows:
     name = given if given in sortable else by_header.get(given)
     if name is None or direction not in ("", "asc", "desc"):
         raise InvalidOption(
-            f"Cannot sort by {sort!r}. Add :asc or :desc, if you like, to one of: {', '.join(sortable)}."
+            f"Cannot sort by {sort!r}. Choose one of: {', '.join(sortable)}. You can add :asc or :desc."
         )
     i = table.columns.index(name)
     is_text = table.types[i] == "VARCHAR"

@@ -79,7 +79,7 @@ def audit_screen(result: Result) -> Blocks:
 
 def page(parts: Pending, rule: str | None) -> Blocks:
     """With one `rule`, all of its findings can be reached."""
-    title = Title(Cell("Audit"), [Cell("What agents did against their definitions, risks and waste")])
+    title = Title(Cell("Audit"), [Cell("Breaches of definitions, risks and waste")])
     if "audit" not in parts:
         return [title, say(_NOT_IN_EXPORTS)]
     result = parts["audit"]

@@ -35,7 +35,7 @@ _METRICS = {
 _UNCLEAR = {
     CHANCE: "That may be chance.",
     TOO_FEW: "That is too few days to call it a change.",
-    INCOMPLETE: "The lower side lacks more of its usage.",
+    INCOMPLETE: "The side that looks lower has more unrecorded usage.",
 }
 _OF_PERIODS = "This period against the one before"
 
@@ -193,9 +193,9 @@ def _amount(row: Row, name: str, *, signed: bool = False) -> str:
 def _unclear_notes(rows: list[Row], unit: str) -> list[str]:
     """Why verdicts are unclear."""
     meanings = {
-        CHANCE: f"no more change than chance gives from {unit} to {unit}",
+        CHANCE: f"the change is within the usual variation from {unit} to {unit}",
         TOO_FEW: f"each side needs {FEWEST} {'measured runs' if unit == 'run' else 'days'}",
-        INCOMPLETE: "the side that looks lower lacks more of its usage",
+        INCOMPLETE: "the side that looks lower has more unrecorded usage",
     }
     notes = []
     for reason, meaning in meanings.items():

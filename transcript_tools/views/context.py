@@ -68,7 +68,7 @@ def context_screen(result: Result) -> Blocks:
         return Section(name, title, [table._replace(result=with_rows(parts[name], rows), most=shown.count)])
 
     others = parts["agents"].table.where("agent_id", lambda agent: agent != summary["agent_id"])
-    legend = "~ is estimated from the length of text. Cost is over the turns that carried it."
+    legend = "~ is estimated from the length of the text. A cost includes the later turns that sent it again."
     return [
         Title(Cell(one_line(result.document.title)), [Cell(one_line(part)) for part in about if part]),
         *sizes,
@@ -117,7 +117,7 @@ def filled(result: Result | None, folder: str | None) -> Section | None:
     def blocks(result: Result) -> Blocks:
         cost = Field("cost", Column("cost", True), lambda row: Cell(headline("cost_usd", row)))
         fields = [Field("what", Column("what"), what), Field("tokens", Column("tokens", True), size), cost]
-        note = "Each has the cost of carrying it through later turns. A ~ marks an estimate."
+        note = "A cost includes the later turns that sent it again. A ~ marks an estimate."
         return [Table(result, fields, len(result.table.rows), narrow="what tokens cost"), Notes([note])]
 
     return section("filled", "What filled it", result, blocks, "Nothing is known of it.")

@@ -13,7 +13,7 @@ _LINES = 3
 
 def corrections_screen(result: Result) -> Blocks:
     if not result.count:
-        return [say("No refusal with words, and no interruption with a prompt after it, is recorded.")]
+        return [say("No corrections: you refused no call with a reason, and typed no prompt after an interruption.")]
     lines = _LINES if result.request.is_brief else None
     return [*(_correction(row, lines) for row in result.table.dicts()), Notes(notes_of(result))]
 

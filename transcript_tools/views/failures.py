@@ -151,7 +151,7 @@ def _tries(unresolved: Result | None, failures: Result) -> Notes | None:
     if not unresolved or tries <= unresolved.count:
         return None
     return Notes(
-        [f"The {tries:,} unresolved failures were tries at the {plural(unresolved.count, 'thing')} left failing."]
+        [f"The {tries:,} unresolved failures were attempts at the {plural(unresolved.count, 'thing')} left failing."]
     )
 
 

@@ -38,7 +38,7 @@ def in_report(result: Result, *, with_text: bool) -> Section | None:
     table, notes, rules = _table(result), _notes(result), _changes(result)
     if not with_text:
         table = table._replace(fields=[field for field in table.fields if field.name != "reason"])
-        notes, rules = [*notes, "Waits that only a command would reveal are missing."], []
+        notes, rules = [*notes, "Commands are left out here, so some waits are missing."], []
     return Section("permissions", "Permissions", [table, Notes(notes), *rules], menu="Permissions")
 
 

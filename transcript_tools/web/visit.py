@@ -61,7 +61,7 @@ class Visit:
     def number(self, key: str) -> int | None:
         given = self.query.get(key)
         if given and not (given.isdecimal() and len(given) < 10):
-            raise InvalidOption(f"`{key}` must be a whole number, and {given[:40]!r} is none.")
+            raise InvalidOption(f"`{key}` must be a whole number, not {given[:40]!r}.")
         return int(given) if given else None
 
     @contextmanager

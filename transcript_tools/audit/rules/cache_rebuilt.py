@@ -157,6 +157,6 @@ def _expiry(row: Row) -> Cause:
     lasts = f"The cache lasts {row['lifetime']} minutes."
     if within_the_hour:
         setting = "promptCacheTtl" if row["agent_id"] == "main" else "subagentPromptCacheTtl"
-        advice = "If this is common, keep it for an hour, at dearer writes, in settings.json"
+        advice = "If this is common, keep the cache for an hour, which makes writes cost more. In settings.json"
         return Cause(kind, words, pasted(f"{lasts} {advice}", f'"{setting}": "1h"'))
     return Cause(kind, words, f"{lasts} {advice}")

@@ -1,4 +1,4 @@
-"""An agent ran on another model than its definition, or else its call, asked for."""
+"""An agent did not run on the model that its definition or its parent asked for."""
 
 import re
 from collections.abc import Iterator

@@ -53,7 +53,7 @@ def check(history: History, *, minutes: float = 30) -> Iterator[Result]:
         if row["outcome"] == "completed":
             evidence = "finished, but its result was never delivered"
         elif row["has_transcript"]:
-            evidence = "was still working when it broke off"
+            evidence = "was still working when its transcript ended"
         else:
             evidence = "was launched, and no result was ever delivered"
         cost = f"; it cost ${row['own_cost_usd']:,.2f}" if (row["own_cost_usd"] or 0) >= 0.01 else ""

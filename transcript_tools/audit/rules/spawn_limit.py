@@ -1,4 +1,4 @@
-"""A spawn was refused at a limit, or a session went past its version's default depth, concurrency or count."""
+"""Claude Code refused to start a subagent, or a session had more or deeper ones than its default limits allow."""
 
 from collections.abc import Iterator
 
@@ -62,7 +62,7 @@ def check(history: History, *, depth: float = 0, concurrency: float = 0, count: 
     yield Checked("run", sum(run.kind == "subagent" for run in history.runs.values()))
     for row in history.rows(_REFUSED, spawners=SPAWNERS):
         measure = _MEASURES[row["limit"]]
-        evidence = f"the {measure} limit refused {row['n']:,} of its spawns"
+        evidence = f"the {measure} limit kept {row['n']:,} of its subagents from starting"
         fix = f"Delegate less at a time, or raise {_WORDS[measure][1]}."
         key = row["session_id"], row["agent_id"], measure
         yield Finding("warning", row["subject"], evidence, fix, row["ts"], row["call"], key=key)

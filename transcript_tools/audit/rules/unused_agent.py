@@ -1,4 +1,4 @@
-"""An agent of yours was never spawned, though its description takes up context in every session."""
+"""An agent of yours never ran, though its description takes up context in every session."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

@@ -35,10 +35,10 @@ def advise(study: Study) -> Iterator[Advice]:
             where, line = "Beside its `command`, in the settings that `/hooks` names for it", '"async": true'
         elif in_plugin:
             summary, assumption = f"Do without a plugin's slow {event} hook", "Assumes that you can spare the plugin."
-            where, line = "A plugin's hook goes only with the plugin. `/hooks` names it; disable it under", "/plugin"
+            where, line = "To stop this hook, disable its plugin, which `/hooks` names, under", "/plugin"
         else:
             summary = f"Speed up or remove a slow {event} hook"
-            assumption = "Assumes that it can be quick or rare. Claude needs its answer, so it must be waited for."
+            assumption = "Assumes that you can make it quicker or run it less often. Claude has to wait for its answer."
             where, line = "To find where it is defined, run", "/hooks"
         yield Advice("slow-hook", summary, evidence, assumption, where, line, hook["example"], saving_ms=own_ms)
 

@@ -31,7 +31,7 @@ def _main(row: Row) -> Iterator[Advice]:
     models = some(row["models"])
     among = f" in {plural(row['runs'], 'session')}" if row["runs"] > 1 else ""
     work = f"{plural(row['turns'], 'turn')} of the main thread{among} ran on {models}"
-    where = "Before a task that can do with less, run"
+    where = "Before a task that a smaller model can do, run"
     yield _advice(row, f"Keep {models} for the hardest tasks", work, where, "/model opus")
 
 

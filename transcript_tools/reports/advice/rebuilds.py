@@ -83,7 +83,7 @@ def _breaks(study: Study, turn_ids: list[str]) -> Iterator[Advice]:
                 "cache-rebuilt",
                 f"Compact a context of over {least} tokens before a long break",
                 _evidence(study, row | {"cause": rule.BREAK}),
-                "Assumes that you saw each break coming, and that a summary would have done. Its cost is taken off.",
+                "Assumes that you saw each break coming, and that a summary was enough. Compacting is priced in.",
                 "Use /clear if the task is done. Otherwise, before you leave, run",
                 "/compact",
                 row["example"],

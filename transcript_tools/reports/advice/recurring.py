@@ -21,7 +21,7 @@ _LEAST_SESSIONS = 3
 _CONSISTENT = 2 / 3
 _QUIET_SESSIONS = 5  # It has stopped after so many without it, or after three of its usual gaps if that is more.
 _PLAIN_WORDS = re.compile(r"[\w./:@+-]{1,40}(?: [\w./:@+-]{1,40}){0,5}")
-_ASSUMPTION = "A proposal, made from the calls alone. If mending the cause is easy, do that instead."
+_ASSUMPTION = "This proposal rests on the calls alone. If the cause is easy to fix, do that instead."
 _STARTS = (
     "SELECT project, list(epoch(started_at) ORDER BY started_at) FROM sessions WHERE started_at IS NOT NULL GROUP BY 1"
 )

@@ -128,11 +128,11 @@ def _lifetime(study: Study, row: Row) -> Advice:
     is_main, changed = row["scope"] == "main", plural(row["turns_changed"], "turn")
     if row["new_lifetime"] == 60:
         lifetime, value = "an hour", "1h"
-        cause = f"{changed} wrote the cache again after a pause of 5 to 60 minutes. At an hour's dearer writes"
+        cause = f"{changed} wrote the cache again after a pause of 5 to 60 minutes. With a one-hour cache"
     else:
         lifetime, value = "five minutes", "5m"
         gainers = f"at most {changed}" if row["turns_changed"] else "no turn"
-        cause = f"An hour's cache makes every write dearer, and {gainers} gained by it. At five minutes"
+        cause = f"A one-hour cache costs more to write, and {gainers} gained by it. With a five-minute cache"
     evidence = (
         f"{cause}, the {plural(row['turns'], 'turn')} of {'the main thread' if is_main else 'agents'} would have cost "
         f"{money(row['replayed_usd'])} and not {money(row['recorded_usd'])}."

@@ -24,7 +24,7 @@ def large(study: Study) -> Iterator[Advice]:
             f"Sessions in {some(row['projects'])} start with {tokens(row['start_tokens'])} tokens of system prompt, "
             f"tools and memory. Reading them in every turn of {plural(row['sessions'], 'session')} cost "
             f"{money(row['cost_usd'])}.",
-            f"Assumes that the usual {tokens(_USUAL_TOKENS)} would do. Which part is large is not recorded.",
+            f"Assumes that the usual {tokens(_USUAL_TOKENS)} would do. Transcripts do not show which part is large.",
             "In a new session there, see what to trim, such as CLAUDE.md or an MCP server",
             "/context",
             row["example"],
@@ -41,7 +41,7 @@ def unused(study: Study) -> Iterator[Advice]:
         projects = sorted({project for row in servers for project in row["projects"] if project})
         summary = f"Turn off {plural(len(servers), 'MCP server')} that you never used"
         assumption = "Assumes that you will not need them. Only their instructions and their tools' names are counted."
-        where = "The switch holds for one project only. "
+        where = "This must be done in each project. "
         where += f"In {some(projects or ['each'])}, disable {some(names, len(names))} under"
         yield _unused("unused-mcp-servers", summary, assumption, where, "/mcp", servers)
     if skills := [row for row in rows if row["kind"] == "skill" and ":" not in row["name"]][:_MOST_SKILLS]:

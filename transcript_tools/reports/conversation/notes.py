@@ -21,9 +21,7 @@ def conversation_notes(
         notes.append("Only the result of this run was saved." if about["printed"] else agents_only)
     elif not about["has_transcript"]:
         source = "This agent's own transcript was never seen"
-        notes.append(
-            f"{source}. This is what its parent's has of it." if about["has_messages"] else f"{source}. {held}"
-        )
+        notes.append(f"{source}. This is what its parent recorded." if about["has_messages"] else f"{source}. {held}")
     elif origins["lost"] and not origins["read"]:
         notes.append(f"The transcript is gone or was replaced. {held} {_CLEANUP}")
     elif origins["lost"]:

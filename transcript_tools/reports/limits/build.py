@@ -15,7 +15,9 @@ _HOW = (
     "No limit has been recorded. On a Pro or Max plan, `tt statusline install` records how full each window gets. "
     "Without it, transcripts show only a limit that was hit."
 )
-_OTHER_USE = "Used is the highest reading. It includes other devices and Claude's apps, which the cost lacks."
+_OTHER_USE = (
+    "The share used is the highest reading. It includes other devices and Claude's apps, and the cost does not."
+)
 _LOWER_BOUND = "A figure with + lacks some usage, or a price."
 _ONE_PROJECT = "Only this project's readings and cost are seen here. Other projects count towards the same limits."
 _ABOUT_ALL = "SELECT count(*), getvariable('sees_one_project') FROM limit_readings"

@@ -34,5 +34,5 @@ def tabulate(connection: Connection, report: Report, values: Values, request: Re
         )
     arguments = {**request.arguments, "as_model": model}
     result = runner.tabulate(connection, report, values, request._replace(arguments=arguments))
-    result.caveats.append(f"Repriced is the same tokens at the prices of {model}, which would have worked differently.")
+    result.caveats.append(f"Repriced is what the same tokens cost on {model}. Its real usage would differ.")
     return result

@@ -115,7 +115,7 @@ def _of_path(changes: list[Change], given: str) -> list[Change]:
 def _unjudged_notes(commands: list[str], wanted: str | None) -> list[str]:
     if not commands:
         return []
-    notes = [f"{plural(len(commands), 'command')} could not be judged, and may have changed files too."]
+    notes = [f"{plural(len(commands), 'command')} of unknown effect may have changed files too."]
     name = re.split(r"[/\\]", (wanted or "").rstrip("/\\"))[-1].strip(".")
     if name and (count := sum(name in command for command in commands)):
         notes.append(hinted(f"{name} is named in {count:,} of them", ", which `tt search --tool Bash` finds", "."))
