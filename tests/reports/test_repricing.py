@@ -58,6 +58,6 @@ def test_a_model_without_a_price_is_refused(history):
 def test_the_command_names_the_model_that_a_family_stands_for(history, tt):
     history.session().say(**OPUS | {"input": 100_000})
     history.write()
-    assert "at the prices of claude-haiku-5-5" in tt("usage", "--as-model", "haiku", *history.options).stdout
+    assert "cost on claude-haiku-5-5" in tt("usage", "--as-model", "haiku", *history.options).stdout
     rows = json.loads(tt("turns", "--as-model", "haiku", "--format", "json", *history.options).stdout)
     assert [row["repriced_usd"] for row in rows] == [0.01]
