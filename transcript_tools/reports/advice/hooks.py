@@ -23,7 +23,7 @@ def advise(study: Study) -> Iterator[Advice]:
             continue
         name = quoted(min((row["command"] for row in spellings), key=len), keep_end=True)
         evidence = (
-            f"{name} has {plural(runs, 'recorded run')}, usually of {duration(hook['median_ms'])}, "
+            f"{name} has {plural(runs, 'timed run')}, usually of {duration(hook['median_ms'])}, "
             f"which held up the session for {duration(own_ms)} in all."
         )
         if cut_off:
