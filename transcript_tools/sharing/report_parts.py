@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 
 from transcript_tools.errors import InvalidOption, NotFound
 from transcript_tools.reports.failures.problems import counts
@@ -14,6 +15,7 @@ from transcript_tools.reports.runner import run
 from transcript_tools.reports.sessions.session import summaries
 from transcript_tools.sharing.incidents import without_text
 from transcript_tools.sharing.policy import without_private_text
+from transcript_tools.store.beside import beside
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Values, query
 from transcript_tools.store.snapshot import is_snapshot
@@ -48,19 +50,11 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
     is_one = len(first_two) == 1 and values.keys().isdisjoint(CUTTING)
     if is_one:
         values = {"session": first_two[0][0]}
-    # These judge commands, so they must see them to agree with every other screen.
-    failures = run(connection, "failures", values, Request(arguments={"with_unresolved": True}))
-    parts = {"unresolved": failures.parts.pop("unresolved"), "failures": failures}
-    if not is_snapshot(connection):
-        parts["audit"] = run(connection, "audit", values, Request(arguments={"include_text": include_text}))
-    if not include_text:
-        parts = without_text(connection, parts)
-    with nullcontext() if include_text else without_private_text(connection):
+    private = nullcontext() if include_text else without_private_text(connection)
+    with beside(connection, partial(_judged, values, include_text)) as judged, private:
+        parts = _run(connection, _ALWAYS if is_one else _ALWAYS | _OF_MANY, values)
         parts["sessions"] = run(connection, "sessions", values, Request(sort="cost_usd"))
-        parts |= _run(connection, _ALWAYS if is_one else _ALWAYS | _OF_MANY, values)
         parts["totals"] = parts["advice"].parts["summary"]
-        if len({row["source"] for row in parts["sessions"].table.dicts()}) > 1:
-            parts["sources"] = _sources(run(connection, "usage", values, Request("source")), parts)
         if not is_one:
             with suppress(InvalidOption):  # The period is too long, or lies ahead.
                 parts["compare"] = run(connection, "compare", values, Request(format="table"))
@@ -68,9 +62,21 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
         if is_one:
             details[0]["context"] = run(connection, "context_turns", {**values, "agent": "main"})
             details[0] |= _run(connection, {name: name for name in ("last_checks", "commits", "pull_requests")}, values)
+        parts |= judged.result()
+        if len({row["source"] for row in parts["sessions"].table.dicts()}) > 1:
+            parts["sources"] = _sources(run(connection, "usage", values, Request("source")), parts)
     for own in details:
         own["failures"] = _failures_in(parts["failures"], own["summary"].values["session"])
     return parts, details
+
+
+def _judged(values: Values, include_text: bool, connection: Connection) -> Parts:
+    """These judge commands, so they must see them to agree with every other screen."""
+    failures = run(connection, "failures", values, Request(arguments={"with_unresolved": True}))
+    parts = {"unresolved": failures.parts.pop("unresolved"), "failures": failures}
+    if not is_snapshot(connection):
+        parts["audit"] = run(connection, "audit", values, Request(arguments={"include_text": include_text}))
+    return parts if include_text else without_text(connection, parts)
 
 
 def _in_detail(connection: Connection, ids: list[str]) -> list[Parts]:

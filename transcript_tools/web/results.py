@@ -15,6 +15,7 @@ from transcript_tools.config import settings_file
 from transcript_tools.errors import InvalidOption, NotFound
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import run
+from transcript_tools.store.beside import beside
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.query import Values
@@ -29,6 +30,7 @@ class Part(NamedTuple):
     """A report on a page. `only` are filters of its own. One that is `optional` is left out if it refuses the filters.
 
     A page is sent with its parts of stage 0, and those that are remembered. It then asks for each later stage.
+    Those that run `apart` have a thread of their own.
     """
 
     report: str
@@ -36,10 +38,11 @@ class Part(NamedTuple):
     stage: int = 0
     only: Values | None = None
     optional: bool = False
+    apart: bool = False
 
 
 COMPACTIONS = Part("compactions", Request(arguments={"contributors": False}))
-ADVICE, AUDIT = Part("advise", stage=2), Part("audit", stage=3)
+ADVICE, AUDIT = Part("advise", stage=2), Part("audit", stage=2, apart=True)
 
 
 class Results:
@@ -71,6 +74,16 @@ class Results:
         self, connection: Connection, parts: Mapping[str, Part], values: Values, stage: int
     ) -> dict[str, Result | None]:
         """Each part's result, or None if it is of a later `stage` and is not remembered."""
+        slow = {name: part for name, part in parts.items() if part.apart and part.stage <= stage}
+        if not slow:
+            return self._gathered(parts, values, stage, connection)
+        with beside(connection, partial(self._gathered, slow, values, stage)) as others:
+            rest = {name: part for name, part in parts.items() if name not in slow}
+            return self._gathered(rest, values, stage, connection) | others.result()
+
+    def _gathered(
+        self, parts: Mapping[str, Part], values: Values, stage: int, connection: Connection
+    ) -> dict[str, Result | None]:
         results = {}
         for name, part in parts.items():
             arguments = part.report, values if part.only is None else part.only, part.request

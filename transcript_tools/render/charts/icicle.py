@@ -9,10 +9,11 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from transcript_tools.render.charts.canvas import Canvas, Data, records, swatch
-from transcript_tools.render.charts.gaps import cost_caveats, cost_text, summed, unmeasured_look
+from transcript_tools.render.charts.gaps import cost_caveats, cost_text, unmeasured_look
 from transcript_tools.render.charts.lettering import fit, names, width
 from transcript_tools.render.charts.theme import GREY, ThemeName, type_colours
 from transcript_tools.store.query import Row
+from transcript_tools.views.series import summed
 from transcript_tools.words import plural
 
 _SINGLY = 40  # With more agents than this, or several sessions, a block or bar is all siblings of one type.
