@@ -256,3 +256,46 @@ def test_markup_stays_text_and_long_words_do_not_widen_a_phone(page, history):
             text += page.locator("main").text_content()
     fields = "project branch prompt title type task tool model file error command trigger reply"
     assert ([field for field in fields.split() if field + MARKUP not in text], "\u202e" in text) == ([], False)
+
+
+def test_a_tree_wraps_its_tasks_keeps_its_axis_and_prints_whole(page, history):
+    main = history.session()
+    for n in range(30):
+        call = main.call(
+            "Agent", description=f"Look at part {n} " + "and at all that it needs " * 4, subagent_type="Explore"
+        )
+        main.result(call, toolUseResult={"agentId": f"a{n}", "status": "completed", "totalTokens": 42_000})
+    main.tool("Bash", "No.", error=True, command="make")
+    page.goto(Path(load(history.write(), ":memory:").report(history.db.with_name("r.html")).path).as_uri())
+    is_cut = "tasks => tasks.some(task => task.scrollWidth > task.clientWidth || task.scrollHeight > task.clientHeight)"
+    for screen in (PHONE, DESKTOP):
+        page.set_viewport_size(screen)
+        assert not page.locator(".task").evaluate_all(is_cut)
+    last = page.locator(".lane .unmeasured").last
+    last.scroll_into_view_if_needed()
+    expect(page.locator(".ruler")).to_be_in_viewport()
+    page.locator(".track").last.press("Home")
+    expect(page.locator("#tip")).to_contain_text("Look at part 29")
+    page.get_by_label("Agents below main").click()
+    expect(page.locator(".task:visible")).to_have_count(1)
+    page.emulate_media(media="print")
+    expect(page.locator(".task:visible")).to_have_count(31)
+    expect(page.locator("#tools tfoot")).to_have_css("display", "table-row-group")
+
+
+def test_back_returns_from_a_closed_section_and_a_line_is_copied(page, file):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(file)
+    row = link(page.locator("#sessions"), "Add gift cards to checkout")
+    row.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    row.click()
+    expect(page.locator(".session[open] > summary")).to_be_in_viewport()
+    page.go_back()
+    expect(row).to_be_in_viewport()
+    assert page.evaluate("scrollY") == place
+    line = page.locator(".paste").first
+    line.locator("pre").press("Tab")
+    page.keyboard.press("Enter")
+    expect(line.get_by_role("button")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == line.locator("pre").text_content()

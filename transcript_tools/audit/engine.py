@@ -163,13 +163,13 @@ def _no_sessions(connection: Connection, filters: Mapping[str, object]) -> str:
 def _refuse_unknown(connection: Connection, filters: Mapping[str, object], definitions: KnownDefinitions) -> None:
     """A mistyped filter selects nothing, which must not pass for a clean audit."""
     if filters.get("model") == []:
-        raise NotFound("No model matches the filter. `tt turns --by model` lists what there is.")
+        raise NotFound(hinted("No model matches the filter.", " `tt turns --by model` lists what there is."))
     known = (
         "FROM (SELECT agent_type AS name FROM agents UNION SELECT name FROM definitions) WHERE lower(name) = lower(?)"
     )
     for name in names_of(filters, "agent_type") or ():
         if not definitions.policy_for(name) and not connection.execute(known, [name]).fetchall():
-            raise NotFound(f"No agent type matches {name!r}. `tt agents` lists what there is.")
+            raise NotFound(hinted(f"No agent type matches {name!r}.", " `tt agents` lists what there is."))
 
 
 def _row(rule: Rule, finding: Finding, settings: Settings, include_text: bool) -> Row:

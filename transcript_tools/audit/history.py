@@ -137,7 +137,7 @@ class Run(NamedTuple):
         return ToolsChange(advice, self.path, self.listed_tools, add=(canonical_tool(tool),))
 
 
-class Call(NamedTuple):
+class RunCall(NamedTuple):
     run: Run
     tool: str
     tool_use_id: str | None
@@ -243,11 +243,11 @@ class History:
         rows = self._tuples(f"SELECT DISTINCT session_id, agent_id, tool_limits, tool {_DELEGATED_CALLS}")
         return [(run.under(row[2]), row[3]) for row in rows if (run := self.runs.get(row[:2]))]
 
-    def calls(self, wanted: Callable[[Run, str], object]) -> list[Call]:
+    def calls(self, wanted: Callable[[Run, str], object]) -> list[RunCall]:
         """The calls of the runs and tools that are wanted."""
         keys = [(run.subject.session_id, run.subject.agent_id, tool) for run, tool in self.uses if wanted(run, tool)]
         rows = self._tuples(_CALLS, keys=json.dumps(keys)) if keys else []
-        calls = (Call(self.runs[row[:2]].under(row[2]), *row[3:]) for row in rows)
+        calls = (RunCall(self.runs[row[:2]].under(row[2]), *row[3:]) for row in rows)
         return [call for call in calls if wanted(call.run, call.tool)]
 
     def coverage(self, concerned: Callable[[Grant], object]) -> Iterator[Result]:

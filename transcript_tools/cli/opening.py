@@ -11,7 +11,7 @@ from transcript_tools.cli import console
 from transcript_tools.cli.options import Source
 from transcript_tools.config import settings_file
 from transcript_tools.errors import InvalidOption, NotFound
-from transcript_tools.hook.log import untold_failure
+from transcript_tools.hook.log import unreported_failure
 from transcript_tools.reports.filters import Filters
 from transcript_tools.reports.resolving import resolve, selection_notes
 from transcript_tools.store.connection import Connection
@@ -86,7 +86,7 @@ def opened(
     Unless `empty` is allowed, a database that has never held a session is an error.
     """
     database = database or database_of(source)
-    if failure := untold_failure():
+    if failure := unreported_failure():
         when, outcome = failure
         console.say(f"The hook's last sync, at {when:%Y-%m-%d %H:%M}, {outcome}")
     with database.open(

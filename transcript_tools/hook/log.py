@@ -33,7 +33,7 @@ def last_outcome() -> tuple[datetime, str] | None:
     return datetime.fromtimestamp(path.stat().st_mtime), outcome.decode(errors="replace")
 
 
-def untold_failure() -> tuple[datetime, str] | None:
+def unreported_failure() -> tuple[datetime, str] | None:
     """The last outcome if it is a failure, for the first caller only."""
     last, told = last_outcome(), log_path().with_suffix(".told")
     if not last or not last[1].startswith("failed"):

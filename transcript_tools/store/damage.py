@@ -26,7 +26,7 @@ def read_every_table(connection: Connection) -> None:
         connection.execute(scan).fetchall()
 
 
-def is_known_sound(database: str) -> bool:
+def is_verified(database: str) -> bool:
     """Call this and `note_sound` with no connection open: closing a file drops DuckDB's lock on it."""
     try:
         with open(_note(database), encoding="ascii", errors="replace") as file:

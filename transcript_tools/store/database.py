@@ -300,7 +300,7 @@ class Database:
             elif write:
                 from transcript_tools.store import damage
 
-                if not path and not damage.is_known_sound(self.path):
+                if not path and not damage.is_verified(self.path):
                     with self.connect(write=False) as connection:
                         damage.read_every_table(connection)
                 with private_files(), closing(connect(path or self.path, write=True, spill=spill)) as connection:

@@ -70,7 +70,7 @@ def title(summary: Row) -> Title:
     id, start, end, parent = (summary[name] for name in ("session_id", "started_at", "ended_at", "forked_from"))
     planned, continued = summary["continues_session_id"], summary["continued_in"]
     span = start and f"{start:%Y-%m-%d %H:%M} to {end:{'%H:%M' if end.date() == start.date() else '%Y-%m-%d %H:%M'}}"
-    project = summary["project"] and project_cell(summary["project"])
+    project = summary["project"] and project_cell(summary["project"])._replace(long=None)
     about = [
         Cell(describe("session_id", id)),
         project,

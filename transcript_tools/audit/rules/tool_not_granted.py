@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from transcript_tools.audit.finding import Result
-from transcript_tools.audit.history import Call, History
+from transcript_tools.audit.history import History, RunCall
 from transcript_tools.claude_code.definitions.tool_lists import is_grantable
 from transcript_tools.claude_code.tools import canonical_tool
 
@@ -21,7 +21,7 @@ def check(history: History) -> Iterator[Result]:
         yield finding if call.ran else finding._replace(change=run.offer(call.tool, advice))
 
 
-def _fix(call: Call) -> str:
+def _fix(call: RunCall) -> str:
     if not call.ran:
         elsewhere = f", or delegate to an agent that has {call.tool}" if is_grantable(call.tool) else ""
         return f"Keep such work out of its task{elsewhere}."

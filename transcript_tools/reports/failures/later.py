@@ -26,7 +26,7 @@ SHIPPING = ("git commit", "git push")
 _HORIZON = 100
 
 
-class Call(NamedTuple):
+class LaterCall(NamedTuple):
     """A command or an edit. `checks` says for each kind of check in it whether that passed."""
 
     when: When
@@ -42,15 +42,15 @@ class Call(NamedTuple):
 
 
 class Session:
-    def __init__(self, calls: list[Call], folder: str | None) -> None:
+    def __init__(self, calls: list[LaterCall], folder: str | None) -> None:
         self.calls, self.folder = calls, folder
         self._times = [call.when for call in calls]
 
-    def soon_after(self, when: When) -> list[Call]:
+    def soon_after(self, when: When) -> list[LaterCall]:
         start = bisect_right(self._times, when)
         return self.calls[start : start + _HORIZON]
 
-    def checks_after(self, when: When, kind: str) -> list[Call]:
+    def checks_after(self, when: When, kind: str) -> list[LaterCall]:
         runs = self._checks[kind]
         start = bisect_right(runs, when, key=lambda call: call.when)
         return runs[start : start + _HORIZON]
@@ -64,7 +64,7 @@ class Session:
         """Also by a script, a formatter or an install, which name no files."""
         return when < self._last_change or bool(self._writes_behind(when, kind))
 
-    def writes(self, call: Call) -> list[Write]:
+    def writes(self, call: LaterCall) -> list[Write]:
         is_void = call.tool in EDITORS and not call.succeeded
         return [] if is_void else self._kept(files_written(call.tool, call.target, call.cwd))
 
@@ -81,7 +81,7 @@ class Session:
         return next((call.when for call in reversed(self.calls) if self.writes(call) or _runs_more(call)), (0, 0))
 
     @cached_property
-    def _checks(self) -> dict[str, list[Call]]:
+    def _checks(self) -> dict[str, list[LaterCall]]:
         runs = defaultdict(list)
         for call in self.calls:
             for kind in call.checks:
@@ -110,7 +110,7 @@ class Session:
         return {command.cwd for call in moved for command in call.commands if command.check and command.cwd}
 
 
-def _runs_more(call: Call) -> bool:
+def _runs_more(call: LaterCall) -> bool:
     """Whether it runs something that may write, other than a check or git."""
     others = (c for c in call.commands if not (c.check or c.step.piped or c.program in ("git", "gh")))
     return call.tool not in EDITORS and (not call.commands or any(judge_step(c.step).doubts for c in others))
@@ -125,6 +125,6 @@ def load(connection: Connection, starts: Iterable[tuple[str, When]], agent: obje
     calls, folders = defaultdict(list), {}
     rows = query(connection, sql_file("failures/later"), {"asked": asked, "by_agent": agent}).rows if first else ()
     for session_id, folder, *call, checks in rows:
-        calls[session_id].append(Call._make([*call, dict(checks or ())]))
+        calls[session_id].append(LaterCall._make([*call, dict(checks or ())]))
         folders[session_id] = folder
     return {session_id: Session(calls[session_id], folders.get(session_id)) for session_id in first}

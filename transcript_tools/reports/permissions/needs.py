@@ -23,7 +23,7 @@ _READ_ONLY = names("""
 """)
 
 
-class Call(NamedTuple):
+class AskedCall(NamedTuple):
     """`anchor` is the folder in which its session started."""
 
     project: str | None
@@ -34,7 +34,7 @@ class Call(NamedTuple):
     cwd: str | None
 
 
-class Need(NamedTuple):
+class NeededRule(NamedTuple):
     """A rule's tool, and the parts of its specifier: a command's words, a path's components, or one name.
 
     Unless `whole`, more follows them. A path's first part is "" in the project and "/" outside it.
@@ -46,12 +46,12 @@ class Need(NamedTuple):
     head: int = 0  # How many of a command's words lead up to its verb.
 
     @property
-    def family(self) -> "Need":
+    def family(self) -> "NeededRule":
         """What needs of one kind share: a program with its verb, the project, or a folder outside it."""
         if self.tool == "Bash":
-            return Need(self.tool, self.parts[: self.head])
+            return NeededRule(self.tool, self.parts[: self.head])
         if self.tool in ("Edit", "Read"):
-            return Need(self.tool, self.parts[:-1] if self.parts[:1] == ("/",) else self.parts[:1])
+            return NeededRule(self.tool, self.parts[:-1] if self.parts[:1] == ("/",) else self.parts[:1])
         return self
 
     @property
@@ -66,34 +66,34 @@ class Need(NamedTuple):
         return f"{self.tool}({self.parts[0]})"
 
 
-def narrowest(needs: Sequence[Need]) -> Need:
+def narrowest(needs: Sequence[NeededRule]) -> NeededRule:
     """The narrowest rule for all of `needs`, which are of one tool."""
     first, last = min(needs), max(needs)
     shared = tuple(
         one for one, _ in takewhile(lambda two: two[0] == two[1], zip(first.parts, last.parts, strict=False))
     )
-    return first if first == last else Need(first.tool, shared, False)
+    return first if first == last else NeededRule(first.tool, shared, False)
 
 
-def needs_of(call: Call) -> list[Need]:
+def needs_of(call: AskedCall) -> list[NeededRule]:
     """One need, or one for each part of a command that has to be allowed. A target that is hidden leaves the tool."""
     tool, target = canonical_tool(call.tool), call.target
     if tool in BASH_SHELLS:
         steps = [step for step in steps_of(call) or () if step.words]
         # Where all parts only read, Claude Code asked for another reason, such as a path outside the project.
         asking = [s for s in steps if not is_read_only(s)] or [s for s in steps if s.words[0] != "cd"][:1]
-        return list(dict.fromkeys(map(_command_need, asking or steps[:1]))) or [Need("Bash", (), False)]
+        return list(dict.fromkeys(map(_command_need, asking or steps[:1]))) or [NeededRule("Bash", (), False)]
     if tool in (*EDITORS, "Read"):
         parts = _place(target, call.cwd, call.anchor) if target else ()
-        return [Need("Read" if tool == "Read" else "Edit", parts, bool(parts))]
+        return [NeededRule("Read" if tool == "Read" else "Edit", parts, bool(parts))]
     if tool == "WebFetch":
         host = _HOST.match(target or "")
-        return [Need(tool, (f"domain:{host[1].lower()}",)) if host else Need(tool, (), False)]
+        return [NeededRule(tool, (f"domain:{host[1].lower()}",)) if host else NeededRule(tool, (), False)]
     name = (target or "").split()[:1] if tool in ("Agent", "Skill") else []
-    return [Need(tool, tuple(name))]
+    return [NeededRule(tool, tuple(name))]
 
 
-def steps_of(call: Call) -> list[Step] | None:
+def steps_of(call: AskedCall) -> list[Step] | None:
     """None if the command cannot be parsed."""
     try:
         return None if call.target is None or call.target_cut else parse_shell(call.target, call.cwd)
@@ -118,7 +118,7 @@ def is_read_only(step: Step) -> bool:
     return judge_step(step._replace(outputs=[])) == Verdict()
 
 
-def _command_need(step: Step) -> Need:
+def _command_need(step: Step) -> NeededRule:
     written = step.text.split(" ")
     plain = tuple(takewhile(_PLAIN.fullmatch, written))
     whole = list(plain) == written and (written == step.words or "=" in written[0])
@@ -127,4 +127,4 @@ def _command_need(step: Step) -> Need:
     parts = plain[wrappers:] if list(plain[:wrappers]) == step.words[:wrappers] else plain
     command = next(unfold(step), "")
     last = None if isinstance(command, str) else command.verb.rpartition(" ")[2] or command.words[0]
-    return Need("Bash", parts, whole, parts.index(last) + 1 if last in parts else 1)
+    return NeededRule("Bash", parts, whole, parts.index(last) + 1 if last in parts else 1)

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import starmap
 from typing import NamedTuple
 
-from transcript_tools.reports.permissions.needs import Call, Need, needs_of
+from transcript_tools.reports.permissions.needs import AskedCall, NeededRule, needs_of
 from transcript_tools.reports.permissions.safety import Refusals, accept_edits_covers, objection, rules_suffice
 from transcript_tools.reports.runner import sql_file
 from transcript_tools.store.connection import Connection
@@ -17,7 +17,7 @@ LEAST_APPROVALS = 3
 # After this long the person was away, and Claude would soon have stopped for them anyway.
 AWAY_MS = 300_000
 
-Rule = tuple[str | None, Need]  # With its project.
+Rule = tuple[str | None, NeededRule]  # With its project.
 
 
 class Prompt(NamedTuple):
@@ -28,8 +28,8 @@ class Prompt(NamedTuple):
     """
 
     number: int
-    call: Call
-    needs: list[Need]
+    call: AskedCall
+    needs: list[NeededRule]
     decision: str | None
     waited_ms: int | None
     inferred: bool | None
@@ -68,9 +68,9 @@ class Change(NamedTuple):
 
 def read_prompts(connection: Connection, values: Values) -> list[Prompt]:
     """The oldest first."""
-    needs, size = cache(needs_of), len(Call._fields)
+    needs, size = cache(needs_of), len(AskedCall._fields)
     rows = query(connection, sql_file("permissions/calls"), values).rows
-    return [Prompt(n, call := Call(*row[:size]), needs(call), *row[size:]) for n, row in enumerate(rows)]
+    return [Prompt(n, call := AskedCall(*row[:size]), needs(call), *row[size:]) for n, row in enumerate(rows)]
 
 
 def judge_rules(connection: Connection, prompts: list[Prompt], risky: Sequence[str]) -> dict[Rule, str | None]:
@@ -140,4 +140,4 @@ def _refusals(connection: Connection) -> Refusals:
         f"""SELECT DISTINCT NULL, NULL, tool, target, target_cut, cwd FROM "{database}".main.tool_calls
         WHERE is_refused(outcome, decided_by) AND (is_shell(tool) OR tool = 'WebFetch')"""
     )
-    return Refusals(starmap(Call, rows.fetchall()))
+    return Refusals(starmap(AskedCall, rows.fetchall()))

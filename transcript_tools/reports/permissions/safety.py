@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from transcript_tools.claude_code.tools import BASH_SHELLS, EDITORS
-from transcript_tools.reports.permissions.needs import Call, Need, is_read_only, needs_of, steps_of
+from transcript_tools.reports.permissions.needs import AskedCall, NeededRule, is_read_only, needs_of, steps_of
 from transcript_tools.shell.commands import Command, commands_of
 from transcript_tools.shell.paths import is_inside, resolve_path
 from transcript_tools.shell.patterns import matches, plain, without_wrappers
@@ -25,7 +25,7 @@ _REACHING = re.compile(
 _PUBLIC_HOST = re.compile(r"domain:(?:[a-z0-9-]+\.)+(?!(?:internal|lan|local|localhost)$)[a-z]{2,}")
 
 
-def objection(need: Need, risky: Sequence[str]) -> str | None:
+def objection(need: NeededRule, risky: Sequence[str]) -> str | None:
     """Why the rule for `need` is not one to suggest. `risky` are the user's own patterns."""
     if need.tool == "Bash" and need.parts:
         return _of_command(need, risky)
@@ -36,7 +36,7 @@ def objection(need: Need, risky: Sequence[str]) -> str | None:
     return "see acceptEdits" if need.tool == "Edit" else "would allow too much"
 
 
-def _of_command(need: Need, risky: Sequence[str]) -> str | None:
+def _of_command(need: NeededRule, risky: Sequence[str]) -> str | None:
     """Most checks have an option that runs any program, so a rule has no `*`."""
     text = " ".join(need.parts)
     commands = commands_of(text)
@@ -58,7 +58,7 @@ def _only_checks(command: Command, text: str) -> bool:
     return all(map(_TASK.fullmatch, tasks)) and "-f" not in command.options and "=" not in text
 
 
-def rules_suffice(call: Call) -> bool:
+def rules_suffice(call: AskedCall) -> bool:
     """Whether rules for the call's needs would have let it run unasked."""
     if call.tool not in BASH_SHELLS:
         return True
@@ -78,7 +78,7 @@ def _stays_inside(step: Step, anchor: str | None) -> bool:
     return all(place and anchor and is_inside(place, anchor) for place in places)
 
 
-def accept_edits_covers(call: Call) -> bool:
+def accept_edits_covers(call: AskedCall) -> bool:
     """An edit inside the project. Even that mode asks about Claude Code's own folder, `.git` and other hidden files."""
     path = resolve_path(call.target, call.cwd) if call.tool in EDITORS and call.target else None
     anchor = call.anchor and resolve_path(call.anchor, None)
@@ -90,7 +90,7 @@ def accept_edits_covers(call: Call) -> bool:
 class Refusals:
     """The calls that were refused, kept so that a rule can be checked against all of them at once."""
 
-    def __init__(self, calls: Iterable[Call]) -> None:
+    def __init__(self, calls: Iterable[AskedCall]) -> None:
         self._rules: set[str] = set()
         self._unparsed: set[str] = set()
         for call in calls:
@@ -102,5 +102,5 @@ class Refusals:
                 forms = (" ".join(words) for step in steps if step.words for words in without_wrappers(step.words))
                 self._rules.update(f"Bash({plain(form)})" for form in forms)
 
-    def covered_by(self, need: Need) -> bool:
+    def covered_by(self, need: NeededRule) -> bool:
         return need.rule in self._rules or any(" ".join(need.parts) in command for command in self._unparsed)

@@ -6,7 +6,7 @@ from typing import Any
 
 from transcript_tools.audit.settings import Settings, with_file
 from transcript_tools.reports.declaration import Report
-from transcript_tools.reports.permissions.needs import Need, narrowest
+from transcript_tools.reports.permissions.needs import NeededRule, narrowest
 from transcript_tools.reports.permissions.prompts import (
     LEAST_APPROVALS,
     Prompt,
@@ -63,13 +63,13 @@ def _rank(row: dict[str, Any]) -> tuple[Any, ...]:
     return not row["suggested"], -(row["waited_ms"] or 0), -row["calls"], row["rule"], row["project"] or ""
 
 
-def _by_rule(prompts: list[Prompt]) -> Iterator[tuple[str | None, Need, list[tuple[Prompt, float]]]]:
+def _by_rule(prompts: list[Prompt]) -> Iterator[tuple[str | None, NeededRule, list[tuple[Prompt, float]]]]:
     """Each project's rules, with their prompts and the share of each wait.
 
     A command that was approved often enough has a rule of its own, and the rest of its family share one.
     """
     approvals = Counter((p.call.project, need) for p in prompts if p.decision == "approved" for need in p.needs)
-    groups: dict[object, list[tuple[Prompt, Need]]] = defaultdict(list)
+    groups: dict[object, list[tuple[Prompt, NeededRule]]] = defaultdict(list)
     for prompt in prompts:
         project = prompt.call.project
         for need in prompt.needs:
