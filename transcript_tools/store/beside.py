@@ -16,7 +16,10 @@ def beside(connection: Connection, job: Callable[[Connection], T]) -> Iterator[F
 
     That one has no temporary view, so it sees all that those of `connection` hide.
     """
-    zone = connection.execute("SELECT current_setting('TimeZone')").fetchall()[0][0]
+    # An export is seen through a database in memory.
+    zone, tables = connection.execute("SELECT current_setting('TimeZone'), current_setting('search_path')").fetchall()[
+        0
+    ]
     with closing(prepare(connection.cursor())) as other, ThreadPoolExecutor(1) as pool:
-        other.execute("SET SESSION TimeZone = ?", [zone])
+        other.execute("SET SESSION TimeZone = ?", [zone]).execute("SET search_path = ?", [tables])
         yield pool.submit(job, other)
