@@ -69,7 +69,7 @@ def test_tool_not_granted_tells_a_refused_call_from_one_that_ran(history, main):
     ]
     assert findings[1]["tool_use_id"] == refused
     assert findings[1]["fix"] == "Keep such work out of its task, or delegate to an agent that has Write."
-    assert check["not_checked"] == "1 run with no recorded grant and no definition (see --agents)"
+    assert check["not_checked"] == "1 run with no recorded list of tools and no definition (see --agents)"
 
 
 def test_the_recorded_grant_wins_and_memory_and_own_servers_are_granted(history, main):

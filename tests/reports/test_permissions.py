@@ -196,7 +196,7 @@ def test_the_mode_is_credited_only_with_what_it_would_have_spared(history):
                 "/srv/shop",
                 [],
                 "The mode `acceptEdits` would have spared you 3 questions and 1m00s of waiting. The time leaves out 1 "
-                "wait of over 5 minutes, as absences. It would also have let through 1 edit that you refused.",
+                "wait of over 5 minutes (time away). It would also have let through 1 edit that you refused.",
             )
         ]
 

@@ -200,7 +200,7 @@ def test_doctor_and_the_line_about_damage(shop, tt):
     shop.threads[0].agent("a9").prompt("Who asked?")
     shop.write()
     done = tt("doctor", *shop.options, "--format", "json")
-    assert done.stderr.splitlines()[1:] == ["Found 1 problem in the transcripts and read on; see `tt doctor`."]
+    assert done.stderr.splitlines()[1:] == ["Found 1 problem in the transcripts; `tt doctor` has more."]
     found = {(row["topic"], row["subject"], row["count"]) for row in json.loads(done.stdout)}
     assert found >= {
         ("root", str(shop.root), 7),

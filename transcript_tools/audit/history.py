@@ -254,7 +254,7 @@ class History:
         """For a rule about grants: the runs that it concerns, and those of which that cannot be told."""
         for run in self.runs.values():
             if (grant := run.grant) is None:
-                yield Unchecked("run", "with no recorded grant and " + NO_DEFINITION)
+                yield Unchecked("run", "with no recorded list of tools and " + NO_DEFINITION)
             elif concerned(grant):
                 yield Checked("run") if run.has_transcript else Unchecked("run", "with no transcript")
 

@@ -66,9 +66,7 @@ def database_of(source: Source, *, create: bool = False) -> Database:
 def choose_keep_text(database: Database, keep_text: bool) -> None:
     if is_own(database.path):
         line = f"keep_text = {str(keep_text).lower()}"
-        raise InvalidOption(
-            f"Your settings decide that for your own databases. Put `{line}` at the top of {settings_file()}."
-        )
+        raise InvalidOption(f"For your own databases, that is a setting. Put `{line}` at the top of {settings_file()}.")
     database.keep_text = keep_text
 
 
@@ -105,7 +103,7 @@ def opened(
         if source.no_sync and is_partial(connection):
             console.say("Only a part of the transcripts has been read so far. `tt sync` reads the rest.")
         if found := database.synced.problems:
-            console.say(f"Found {plural(found, 'problem')} in the transcripts and read on; see `tt doctor`.")
+            console.say(f"Found {plural(found, 'problem')} in the transcripts; `tt doctor` has more.")
         yield connection
 
 

@@ -60,7 +60,7 @@ class Change(NamedTuple):
         text = f"{subject} would have spared you {unseen}{plural(len(self.spared), 'question')}"
         text += f" and {estimate}{duration(self.saving_ms)} of waiting." if self.saving_ms else "."
         if away:
-            text += f" The time leaves out {plural(away, 'wait')} of over {AWAY_MS // 60_000} minutes, as absences."
+            text += f" The time leaves out {plural(away, 'wait')} of over {AWAY_MS // 60_000} minutes (time away)."
         if self.refused_edits:
             text += f" It would also have let through {plural(self.refused_edits, 'edit')} that you refused."
         return text
