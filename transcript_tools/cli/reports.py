@@ -87,12 +87,13 @@ def print_report(
 
 
 def print_result(result: "Result") -> None:
-    from transcript_tools.render.formats import result_text
-    from transcript_tools.render.terminal.painter import result_screen
-
     if result.request.format == "table":
+        from transcript_tools.render.terminal.painter import result_screen
+
         console.write_lines(result_screen(console.screen(), result))
     else:
+        from transcript_tools.render.formats import result_text
+
         console.write(result_text(result, result.request.format))
 
 
