@@ -39,7 +39,7 @@ def _checks(line: str) -> list[tuple[str, bool, bool, bool, bool]]:
         if kind := command.program in _MAY_CHECK and command.check:
             if not is_stashed:  # A run on the old code says nothing of the new.
                 deciding[kind] = deciding.get(kind, True) and command.step.decides
-            runs.append((command.name, *command.operands))
+            runs.append(command.name)
         else:
             others.append(command)
             if command.name.startswith("git stash"):

@@ -21,7 +21,7 @@ _LEAST_SESSIONS = 3
 _CONSISTENT = 2 / 3
 _QUIET_SESSIONS = 5  # It has stopped after so many without it, or after three of its usual gaps if that is more.
 _PLAIN_WORDS = re.compile(r"[\w./:@+-]{1,40}(?: [\w./:@+-]{1,40}){0,5}")
-_ASSUMPTION = "This proposal rests on the calls alone. If the cause is easy to fix, do that instead."
+_ASSUMPTION = "This is a proposal. First look for a line in CLAUDE.md that asks for what fails."
 _STARTS = (
     "SELECT project, list(epoch(started_at) ORDER BY started_at) FROM sessions WHERE started_at IS NOT NULL GROUP BY 1"
 )
@@ -159,5 +159,7 @@ def _sessions(failures: list[Row]) -> int:
 
 
 def _evidence(what: str, failures: int, sessions: int, project: str, error: str | None) -> str:
+    """A pipe can hide further failures."""
     cause = f", with {quoted(re.sub(r'^Exit code [0-9]+: ', '', error))}" if error else ""
-    return f"{quoted(what)} failed {plural(failures, 'time')} in {plural(sessions, 'session')} of {project}{cause}."
+    often = f"at least {plural(failures, 'time')} in {plural(sessions, 'session')}"
+    return f"{quoted(what)} failed {often} of {project}{cause}."
