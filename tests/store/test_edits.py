@@ -119,6 +119,14 @@ def test_deleted_lines_are_kept_and_told_of_once(history, talk, monkeypatch, del
     assert history.query(SAID) == ALL
 
 
+@pytest.mark.parametrize("kept", [0, 6])
+def test_an_end_that_is_put_back_is_no_longer_missing(history, talk, kept):
+    save(talk, talk.records[:kept])
+    history.query("SELECT 1")
+    save(talk, talk.records)
+    assert history.query("SELECT count(*), (SELECT count(*) FROM _facts.missing) FROM _facts.records") == [(8, 0)]
+
+
 def test_the_command_that_is_named_erases_their_text_for_good(history, talk, tt):
     fork = history.session("fork")
     fork.records += [record | fork.envelope for record in talk.records]

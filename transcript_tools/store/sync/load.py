@@ -16,6 +16,13 @@ from transcript_tools.store.sync.facts import COMMIT_MESSAGE_BYTES, COMMIT_RECOR
 from transcript_tools.store.sync.plan import File, Job
 
 _COMMIT_BYTES = 1024 * 1024 * 1024
+# A file that lost its end and is put back has only grown, and so would not be compared with its earlier reading.
+_CAME_BACK = """
+UPDATE _facts.files SET uncompared = true WHERE superseded AND file_id IN (
+    WITH copies AS (FROM _facts.records SEMI JOIN _facts.missing USING (digest) JOIN _facts.files USING (file_id))
+    SELECT file_id FROM copies SEMI JOIN (FROM copies WHERE NOT superseded) USING (lineage, digest)
+)
+"""
 _HASHES = dict.fromkeys(("path_digest", "name_digest", "stamp", "fingerprint"), pl.UInt64)
 
 
@@ -90,6 +97,8 @@ class Loader:
             insert(self._connection, "problems", _frame(self._problems, columns))
             self._connection.execute(f"DELETE FROM _facts.files WHERE file_id IN ({_listed(self._touched)})")
             insert(self._connection, "files", _frame([self._files[i] for i in sorted(self._touched)], [*File._fields]))
+            if has_marks(self._connection, "_facts.missing"):
+                self._connection.execute(_CAME_BACK)
         self.problems += len(self._problems)
         self._started |= self._touched
         for file_id in self._touched - self._failed:

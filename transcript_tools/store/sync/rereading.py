@@ -40,7 +40,10 @@ UNION SELECT file_id, pos FROM garbled
 UNION SELECT file_id, pos FROM _facts.records WHERE digest IN (SELECT digest FROM worded WHERE fate = 'reworded')
 """
 _TIDY = """
-DELETE FROM _facts.missing WHERE digest IN (SELECT digest FROM outdated WHERE fate = 'renewed');
+DELETE FROM _facts.missing WHERE digest IN (
+    SELECT digest FROM held ANTI JOIN garbled USING (file_id, pos) WHERE NOT superseded
+    EXCEPT SELECT digest FROM outdated WHERE fate = 'missing'
+);
 UPDATE _facts.files SET uncompared = false WHERE uncompared AND lineage IN (FROM lineages);
 DELETE FROM _facts.files WHERE superseded AND NOT uncompared AND file_id NOT IN (SELECT file_id FROM _facts.records);
 DELETE FROM _facts.problems WHERE file_id NOT IN (SELECT file_id FROM _facts.files);
