@@ -177,6 +177,11 @@ Use «Summer24!» as the root password
 | SMTP_PASSWORD | «Summer24!» | rotate monthly |
 page.getByLabel("Password").fill("«Summer24!»")
 Kennwort: «schwertfisch»
+Das Passwort ist «Sommer2024!»
+la contraseña es «Verano2024»
+le mot de passe est «Soleil123»
+The password should be «Summer24!»
+Log in with «Summer24!» as password
 пароль от базы: «Summer24!»
 密码是«Kv83nWq5Tz»
 git clone https://«Kv83nWq5TzHd72mXa9»@a.test/shop.git
@@ -189,11 +194,14 @@ OTHER_TEXTS += [
     "Password:\n«Summer24!»",
     "The API key is:\n\n```\n«Kv83nWq5TzHd72mXa9»\n```",
     "| User | Password | Id |\n|---|---|---|\n| ann24x | «Summer24!» | 1 |\n| bob | `«Kv83nWq5Tz»` | Hd72mXa9Kv83 |",
+    "user,password,id\nann24x,«Summer24!»,Hd72mXa9Kv83\nbob,«Kv83nWq5Tz»,1",
+    "user\tpassword\r\nann24x\t«Summer24!»\r\n",
     "password: «swordfish»\r\nport: 1\r\n",
 ]
 
 LOOK_ALIKES = r"""
 mkdir -p build/reports
+Das Passwort ist abgelaufen, auch für Office365
 docker run -p 8080:8080 shop
 docker run --name mysql -p3306:3306 mysql
 docker login -u me && ssh -p 2222 db

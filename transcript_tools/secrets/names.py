@@ -56,12 +56,15 @@ _OTHER_SUBJECT = re.compile(
     r"|(?i:(?<![a-z])(?:o?id|hash|sha\d*|commit|digest|name|file|path|url|address|fingerprint)\W*$)"
 )
 _NEXT_TO = re.compile(r"""(?: (?:is now|is|was|to):? |: [|>]-?\s+)["'`]?|(?:["'],|\(|:| =| )\s*["']""")
-_POINTS_AT = re.compile(r"""(?i)(?:^|[:=：>|—–是は]| -|\b(?:is|was|to|now|basic|token|bot|apikey))\W*$|["'`]$""")
+_IS = "is|was|be|to|now|ist|lautet|es|est|é|è|är|er|je|jest|là|это"  # In the languages whose word for password we know.
+_POINTS_AT = re.compile(rf"""(?i)(?:^|^'s|[:=：>|—–是は]| -|\b(?:{_IS}|basic|token|bot|apikey))\W*$|["'`]$""")
 _NO_VALUE = re.compile(r"^(?:toolu|msg|req|call)_|\.\.|[:=][^=]|^[a-z-]{3,}[./][a-z-]{2}|^[0-9a-f]{7,15}$")
 _COMMIT_OR_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _CHOSEN = re.compile(r"[^\s./]*[0-9!@#$%^&*][^\s./]*(?<![a-z]{3})|\w*[!@#$%^&*]\w*")  # `Summer24!`, but not `Web3Auth`.
-_BEFORE = re.compile(r"""([^\s"'`;]+)["'`]? (?:as|is) (?:the|my|our|your) (?:[A-Za-z]+ ){0,2}$""")
+_BEFORE = re.compile(r"""([^\s"'`;]+)["'`]? (?:as |(?:as|is) (?:the|my|our|your) (?:[A-Za-z]+ ){0,2})$""")
 _TABLE = re.compile(r"[^|\n]{0,12}\|.*\n\|[ :]*--(?:.*\n\|)*.*")
+_CSV_HEADING = re.compile(r"[\w -]{1,30}([,\t])(?:[\w -]{1,30}\1)*[\w -]{1,30}\r?\n")
+_LINE = re.compile(r".+\n?")
 _COOKIES = re.compile(rf"""{QUOTE}?: ?{QUOTE}?([A-Za-z0-9_.-]+=[^\r\n"'`\\]+)""")
 _COOKIE = re.compile(r"=([A-Za-z0-9_.%+/=:~-]+)")
 
@@ -177,9 +180,27 @@ def _candidates(text: str, name: _Name) -> Iterator[tuple[Literal, str]]:
         column = text.count("|", text.rfind("\n", 0, name.end) + 1, name.end)
         for cell in re.compile(rf"\n(?:[^|\n]*\|){{{column}}}[ `]*").finditer(text, name.end, table.end()):
             yield word_at(text, cell.end()), ": "
+    if name.need is Need.ANY and (cells := [*_csv_column(text, name)]):
+        yield from ((cell, ": ") for cell in cells)
+        return
     reach = _REACH.match(text, name.end, name.end + _NEAR_CHARS)
     for word in islice(_CANDIDATE.finditer(text, name.end, reach.end() if reach else 0), _NEAR_WORDS):
         if len(word[0]) >= (16 if word[0].isalpha() else 6):
             if _OTHER_SUBJECT.search(gap := text[name.end : word.start()]):
                 return
             yield literal_at(text, word.start() - (gap.endswith(("'", '"')) and gap[-2:-1] != "\\")), gap
+
+
+def _csv_column(text: str, name: _Name) -> Iterator[Literal]:
+    """The cells below `name`, if it is a heading of rows as a spreadsheet copies or saves them."""
+    before = name.before.rpartition("\n")[2]
+    if not (heading := _CSV_HEADING.match(text, name.end - len(name.text) - len(before))):
+        return
+    mark, at = heading[1], heading.end()
+    column, width = before.count(mark), heading[0].count(mark) + 1
+    while (row := _LINE.match(text, at)) and len(cells := row[0].rstrip("\r\n").split(mark)) == width:
+        if _WORD.fullmatch(cells[column]) and cells[column].isalpha():  # Another heading.
+            return
+        start = at + sum(len(cell) + 1 for cell in cells[:column])
+        yield Literal(start, start + len(cells[column]))
+        at = row.end()
