@@ -171,6 +171,26 @@ def test_sources_are_counted_budgeted_and_missed(history, tmp_path):
     ]
 
 
+def test_a_source_whose_root_is_gone_does_not_stop_the_sync_of_others(history, main, tmp_path, audit):
+    (bob := tmp_path / "bob").mkdir()
+    transcript_tools.load(f"bob={bob}", history.db)
+    bob.rmdir()
+    status, text, _ = audit("--root", f"bob={bob}", "--fail-on", "warning", "--format", "json")
+    assert (status, [row["evidence"] for row in json.loads(text)]) == (3, ["the root of bob is missing"])
+    with pytest.raises(transcript_tools.TranscriptToolsError, match="typo does not exist"):
+        transcript_tools.load(f"bob={tmp_path / 'typo'}", history.db)
+
+
+@pytest.mark.parametrize("format", ["markdown", "junit", "json"])
+def test_what_could_not_be_read_was_not_checked(history, main, audit, format):
+    main.records.append(b'{"type":"assistant","mess\n')
+    main.tool("Bash", command="ls")
+    (history.root / "s2.jsonl.gz").write_text("Access denied")
+    for filters, files in (((), "2 files"), (("--session", "s1"), "1 file")):
+        _, text, notes = audit("--rule", "risky-command", "--format", format, *filters)
+        assert f"{files} that could not be read in full" in text + notes
+
+
 def test_a_merged_source_is_not_missing_for_lack_of_the_other_machines_folders(history, main, tmp_path):
     transcript_tools.load(f"ann={history.write()}", history.db)
     shutil.rmtree(history.root)

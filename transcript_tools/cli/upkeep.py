@@ -38,6 +38,9 @@ def sync(
     files, size, _ = database.synced
     read = f"Read {size / 1e6:,.1f} MB from {plural(files, 'file')}" if files else "Nothing new"
     console.say(f"{read}; {plural(total, 'session')} in {database.path}.")
+    for root in database.roots:
+        if root.is_missing:
+            console.say(f"The root of {root.label} is missing: {root.path}. Its history stays.")
     if not source.db and any(is_database(root.path) for root in database.roots):
         console.say(f"That database is disposable. To merge into your history, add: --db {shlex.quote(history_file())}")
     if against_setting and files and not keep_text:

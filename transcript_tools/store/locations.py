@@ -26,6 +26,10 @@ class Root(NamedTuple):
     label: str | None = None
     is_default: bool = False
 
+    @property
+    def is_missing(self) -> bool:
+        return not (self.is_default or is_url(self.path) or os.path.exists(self.path))
+
 
 def default_roots() -> list[Root]:
     folders = [config_folder()]
@@ -34,8 +38,8 @@ def default_roots() -> list[Root]:
     return [Root(os.path.realpath(os.path.join(folder, "projects")), "local", True) for folder in folders]
 
 
-def parse_root(given: StrPath) -> Root:
-    """A root from `PATH`, `URL` or `LABEL=` and either. A path must exist."""
+def parse_root(given: StrPath, *, may_be_known: bool = False) -> Root:
+    """A root from `PATH`, `URL` or `LABEL=` and either. A path must exist, unless it is a source that may be known."""
     path, label = os.fspath(given), None
     if not os.path.exists(path) and (labelled := _LABELLED.fullmatch(path)):
         label, path = labelled.groups()
@@ -46,8 +50,13 @@ def parse_root(given: StrPath) -> Root:
             raise InvalidOption("A database to merge must be a local file, not a URL. Copy it here first.")
         if is_url(path):
             return Root(re.sub(r"(?<=[^:/])/+$", "", path), label)
-        raise NotFound(f"The root {path} does not exist. Name a folder or file that holds transcripts.")
+        if not (label and may_be_known):
+            raise no_such_root(path)
     return Root(os.path.realpath(path), label)
+
+
+def no_such_root(path: str) -> NotFound:
+    return NotFound(f"The root {path} does not exist. Name a folder or file that holds transcripts.")
 
 
 def _refuse_credentials(url: str) -> None:
@@ -92,7 +101,8 @@ def database_exists(path: str) -> bool:
 
 def locate(given_roots: Iterable[StrPath], db: StrPath | None) -> tuple[str, list[Root]]:
     """The database's path, and the roots to sync. No roots means those that the database remembers."""
-    roots = [parse_root(root) for root in given_roots]
+    is_kept = db is not None and database_exists(os.path.expanduser(db))
+    roots = [parse_root(root, may_be_known=is_kept) for root in given_roots]
     if db == MEMORY:
         return MEMORY, roots or default_roots()
     if db is not None:

@@ -12,7 +12,7 @@ from transcript_tools.errors import NotFound
 from transcript_tools.files.opening import can_open, fingerprints, is_url, open_file, plain_name
 from transcript_tools.files.walk import Entry, native, storable, text_digest
 from transcript_tools.store.connection import Connection, log_of
-from transcript_tools.store.locations import Root, is_database
+from transcript_tools.store.locations import Root, is_database, no_such_root
 
 _FEW = 1000
 PARTIAL = "partial"  # In `meta`, from a sync that left files for later until one that read them.
@@ -119,6 +119,9 @@ def make_plan(
 ) -> Plan:
     """What a sync of `given` has to do; with none given, of the roots that the database remembers."""
     known_roots = {root.path: root for root in remembered_roots(connection)}
+    # One machine of a team that is missing must not keep the others from being read. The audit reports it.
+    if unknown := [root.path for root in given if root.is_missing and root.path not in known_roots]:
+        raise no_such_root(unknown[0])
     labels = {} if is_cache else known_roots
     roots = sorted(_labelled(r, labels.get(r.path)) for r in _once_each(given)) or [*known_roots.values()]
     databases = [root for root in roots if is_database(root.path)]
