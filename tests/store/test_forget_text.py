@@ -10,6 +10,8 @@ from test_forget_histories import branch, fork
 
 import transcript_tools
 from transcript_tools.files.walk import text_digest
+from transcript_tools.store.database import Database
+from transcript_tools.store.erase.forget_text import find_text, forget_text
 
 SECRET = "Zebra-7391"
 MASK = "REDACTED_forgotten"
@@ -47,6 +49,16 @@ def main(history):
     return main
 
 
+def test_it_stays_out_of_facts_that_a_later_release_reads_from_the_same_output(history):
+    history.session().tool("Bash", f"[fix-{SECRET} 1a2b3c4] Use {SECRET}\n 1 file changed", command="git commit")
+    history.query("SELECT 1")
+    database = Database(db=history.db)
+    with database.lock(), database.connect(write=True) as connection:
+        connection.execute("DELETE FROM _facts.notes WHERE kind = 'commit'; UPDATE _facts.files SET parser = 2")
+    forget_text(database, find_text(database, SECRET))
+    assert history.query("SELECT sha, branch, subject FROM commits") == [("1a2b3c4", MASK, MASK)]
+
+
 def test_it_is_masked_everywhere_and_stays_so(history, main):
     t = load(history)
     before = texts(t)
@@ -75,7 +87,7 @@ def test_it_is_masked_everywhere_and_stays_so(history, main):
 
 def test_show_and_search_leave_it_out(history, main):
     t = load(history)
-    assert len(t.search(SECRET)) == 6
+    assert len(t.search(SECRET)) == 7
     t.forget(text=SECRET)
     fork(history, main, "s2").prompt()
     t = load(history)

@@ -199,7 +199,7 @@ class Commit(NamedTuple):
     tool_use_id: Key
     task_id: Key
     sha: Key
-    branch: Name
+    branch: Label  # Like all that is read from output, it is masked and forgotten as free text.
     subject: Excerpt
 
 

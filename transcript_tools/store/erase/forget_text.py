@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from transcript_tools.claude_code.layout import is_record
+from transcript_tools.claude_code.printed import open_transcript
 from transcript_tools.claude_code.records.values import string
 from transcript_tools.errors import InvalidOption, TranscriptToolsError
 from transcript_tools.facts.tables import TABLES
 from transcript_tools.facts.types import EXCERPT_CHARS, Field
 from transcript_tools.files.lines import MAX_LINE_BYTES, Lines
-from transcript_tools.files.opening import open_file
 from transcript_tools.files.walk import storable
 from transcript_tools.secrets.masking import mask
 from transcript_tools.secrets.patterns import ESCAPE
@@ -269,7 +269,7 @@ def _in_transcripts(connection: Connection, unwanted: Unwanted) -> list[int]:
 
 
 def _in_file(path: str, unwanted: Unwanted) -> Iterator[tuple[int, str | None]]:
-    with suppress(OSError), open_file(path) as file:
+    with suppress(OSError), open_transcript(path) as file:
         start = 0
         while line := file.readline(MAX_LINE_BYTES):
             if unwanted.word in line or b"\\u001" in line:  # A colour code may stand inside it.
