@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 import yaml
 from platforms import needs_bash
-from runs import lines, nested_run, result
+from runs import init, lines, nested_run, result
+from runs import printed as as_printed
 
+import transcript_tools
 from transcript_tools.cli import build, command_first
 from transcript_tools.store.database import Database
 from transcript_tools.web.app import Site
@@ -47,6 +49,27 @@ def test_a_pipe_ends_in_the_report_and_leaves_nothing_behind(history, tt, home):
 def test_a_source_without_times_is_not_quiet(log, printed):
     log.write_text(json.dumps(result(1)))
     assert json.loads(printed("audit", "--root", f"ci={log}", "--db", ":memory:", "--format", "json")) == []
+
+
+@pytest.mark.parametrize("command", ["tools", "failures", "permissions"])
+def test_a_lone_result_does_not_pass_for_a_run_without_calls(log, printed, command):
+    log.write_text(json.dumps(result(1, written_at="2026-06-01T10:00:00Z")))
+    assert "The calls of 1 main thread were not recorded" in printed(command, log)
+
+
+def test_a_lone_result_took_an_unknown_time(log):
+    log.write_text(json.dumps(result(1, written_at="2026-06-01T10:00:00Z")))
+    times = "SELECT elapsed_ms, (SELECT sum(active_ms) FROM turns) FROM agents WHERE kind = 'main'"
+    assert transcript_tools.load(log, ":memory:").sql(times).rows() == [(None, None)]
+
+
+def test_a_text_is_forgotten_in_the_tool_output_of_an_array(history, log, printed):
+    main = history.session()
+    main.tool("Read", "It is Zebra-7391.", file_path="a.txt")
+    log.write_text(json.dumps([init(), *as_printed(main)], indent=2))
+    assert "Zebra-7391" in printed("show", "--root", log, "--db", history.db)
+    printed("forget", "--text", "Zebra-7391", "--yes", "--db", history.db)
+    assert "Zebra-7391" not in printed("show", "--db", history.db)
 
 
 def test_a_lone_result_has_a_page_and_a_report(log, printed, tmp_path):

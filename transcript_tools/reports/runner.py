@@ -12,8 +12,12 @@ from transcript_tools.reports.groupings import grouped, parse_by
 from transcript_tools.reports.result import Request, Result, caveats_of, sorted_rows, totals_of
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, query
+from transcript_tools.words import plural
 
-_AGENTS = "SELECT count(*) FILTER (delegated), count(*) FILTER (unmeasured) FROM selected_agents"
+_AGENTS = """
+SELECT count(*) FILTER (delegated), count(*) FILTER (unmeasured), count(*) FILTER (kind = 'main' AND call_count IS NULL)
+FROM selected_agents
+"""
 _PREVIEW_ROWS = 5
 _ALL_ROWS = Request()
 
@@ -56,15 +60,18 @@ def tabulate(connection: Connection, report: Report, values: Values, request: Re
 def result_of(connection: Connection, report: Report, values: Values, request: Request, table: Rows) -> Result:
     """Total all of `table`, say what it lacks, and then sort and cut it."""
     totals, count = totals_of(table), len(table.rows)
-    agents = totals.get("agents") or 0
+    agents, unrecorded = totals.get("agents") or 0, 0
     if not request.is_part and (report.lacks_unmeasured or (totals.get(UNMEASURED) and not agents)):
-        agents, unmeasured = query(connection, _AGENTS, values).rows[0]
+        agents, unmeasured, unrecorded = query(connection, _AGENTS, values).rows[0]
         totals.setdefault(UNMEASURED, unmeasured)
     if request.sort:
         table = sorted_rows(table, request.sort)
     limit = report.screen_rows if request.is_brief else request.limit
     table = table._replace(rows=table.rows[: limit or None])
-    return Result(report, request, values, table, count, totals, caveats_of(totals, agents))
+    caveats = caveats_of(totals, agents)
+    if unrecorded and report.lacks_unmeasured:  # As of a headless run that saved only its result.
+        caveats.append(f"The calls of {plural(unrecorded, 'main thread')} were not recorded, and are unknown.")
+    return Result(report, request, values, table, count, totals, caveats)
 
 
 def chart_data(connection: Connection, result: Result) -> tuple[Chart, list[Rows]]:

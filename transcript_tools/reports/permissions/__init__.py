@@ -24,6 +24,7 @@ REPORTS = [
             **dict.fromkeys(("suggested", "inferred_waits", "untimed_waits")),
         },
         totals=True,
+        lacks_unmeasured=True,
         screen="permissions:permissions_screen",
     )
 ]

@@ -44,7 +44,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     table = typed_rows(_COLUMNS, [tuple(row[name] for name in _COLUMNS) for row in rows])
     result = result_of(connection, report, values, request, table)
     result.totals = _figures([(prompt, 1) for prompt in prompts])
-    result.caveats = _caveats(result.totals, query(connection, _UNRECORDED, values).rows[0][0], prompts)
+    result.caveats += _caveats(result.totals, query(connection, _UNRECORDED, values).rows[0][0], prompts)
     found = [(change.project, change.rules, change.evidence) for change in changes(prompts, reasons)]
     part = typed_rows({"project": "VARCHAR", "rules": "VARCHAR[]", "evidence": "VARCHAR"}, found)
     result.parts["changes"] = Result(report, request, values, part, len(found))

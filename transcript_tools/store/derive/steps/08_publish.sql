@@ -6,8 +6,11 @@ SELECT
     if(reached, parent, NULL) AS parent_agent_id,
     if(parent_agent_id IS NULL, NULL, method) AS link_method,
     depth, tree_order, array_to_string(ids, '/') AS chain, tree.prompt_id AS spawn_prompt_id,
-    -- Older headless runs print times for results, and none for responses.
-    if(thread IN (SELECT thread FROM new_turns GROUP BY thread HAVING count(ts) = 0), NULL, epoch_ms(ended_at) - epoch_ms(started_at)) AS elapsed_ms,
+    -- Older headless runs print times for results, and none for responses. A lone result has only its end.
+    if(
+        thread IN (SELECT thread FROM new_turns GROUP BY thread HAVING count(ts) = 0) OR (a.kind = 'main' AND turn_count IS NULL),
+        NULL, epoch_ms(ended_at) - epoch_ms(started_at)
+    ) AS elapsed_ms,
     a.own_cost AS own_cost_usd, subtree_cost_usd, subtree_is_lower_bound
 FROM described AS a JOIN tree USING (session_id, agent_id)
 JOIN (
@@ -84,13 +87,13 @@ FROM _facts.records JOIN new_prompts USING (file_id, pos);
 INSERT INTO turns BY NAME
 WITH gaps AS (
     SELECT turn_id, epoch_ms(ts) - epoch_ms(lag(ts) OVER (PARTITION BY session_id ORDER BY ts, turn_id NULLS FIRST)) AS gap
-    FROM (SELECT session_id, ts, turn_id FROM new_turns UNION ALL SELECT session_id, ts, NULL FROM new_prompts)
+    FROM (SELECT session_id, ts, turn_id FROM new_turns WHERE agent_id <> 'unprinted' UNION ALL SELECT session_id, ts, NULL FROM new_prompts)
 )
 SELECT
     t.* EXCLUDE (thread, prompt_id, skill, purpose, made_for), coalesce(t.prompt_id, tree.prompt_id) AS prompt_id,
     coalesce(t.skill, tree.skill) AS skill, pull_request,
-    CASE WHEN gap <= 300000 THEN gap WHEN t.ts IS NOT NULL THEN 0 END AS active_ms
-FROM new_turns AS t JOIN gaps USING (turn_id) LEFT JOIN tree USING (session_id, agent_id)
+    CASE WHEN gap <= 300000 THEN gap WHEN t.ts IS NOT NULL AND agent_id <> 'unprinted' THEN 0 END AS active_ms
+FROM new_turns AS t LEFT JOIN gaps USING (turn_id) LEFT JOIN tree USING (session_id, agent_id)
 LEFT JOIN shipped USING (turn_id)
 ORDER BY t.session_id, thread, seq;
 
