@@ -186,11 +186,20 @@ def test_a_disposable_database_holds_what_the_other_holds_now(history, theirs):
     assert sorted(transcript_tools.load(theirs).sessions()["session_id"]) == ["s2", "s3"]
 
 
+def test_forgetting_names_the_merged_database_that_still_holds_it(theirs, ours, tt):
+    sync(ours, theirs)
+    said = tt("forget", "--text", "zebra", "--yes", "--db", ours).stderr
+    assert f"A database that was merged in is not changed: {theirs}." in said
+
+
 def test_an_export_and_the_database_itself_are_refused(theirs, ours, tmp_path):
     transcript_tools.load(db=theirs).export("duckdb", tmp_path / "export.duckdb")
     with pytest.raises(InvalidInput, match=r"is an export\. It lacks the records"):
         sync(ours, tmp_path / "export.duckdb")
     assert sync(ours) == []
+    (tmp_path / "empty.duckdb").touch()
+    with pytest.raises(transcript_tools.TranscriptToolsError, match=r"empty\.duckdb cannot be merged"):
+        sync(ours, tmp_path / "empty.duckdb")
     with pytest.raises(InvalidOption, match="into itself"):
         sync(theirs, theirs)
 

@@ -17,7 +17,7 @@ from transcript_tools.store.database import Database
 from transcript_tools.store.derive.pending import set_scope
 from transcript_tools.store.derive.run import derive
 from transcript_tools.store.erase.marks import STORED, spread
-from transcript_tools.store.erase.other_databases import clear_caches, left_in_history
+from transcript_tools.store.erase.other_databases import clear_caches, left_elsewhere
 from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.erase.texts import make_temporary
 from transcript_tools.store.erase.tombstones import TOMBSTONES, remove_forgotten
@@ -96,7 +96,7 @@ def forget(database: Database, scope: ForgetScope) -> list[str]:
 
     left += clear_caches(clear, database)
     _remove(database, scope, marks)
-    return left + left_in_history(database, holds)
+    return left + left_elsewhere(database, holds)
 
 
 @contextmanager

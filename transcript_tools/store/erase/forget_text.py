@@ -26,7 +26,7 @@ from transcript_tools.store.connection import Connection, transaction
 from transcript_tools.store.database import Database
 from transcript_tools.store.erase import masked_records, texts
 from transcript_tools.store.erase.forget import removing
-from transcript_tools.store.erase.other_databases import clear_caches, left_in_history, other_caches
+from transcript_tools.store.erase.other_databases import clear_caches, left_elsewhere, other_caches
 from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.erase.texts import FORGOTTEN, FREE_TEXT, TEXT_DIGESTS
 
@@ -180,7 +180,7 @@ def forget_text(database: Database, scope: TextScope) -> list[str]:
     with database.open(despite_settings=True) as connection:
         if _count_anywhere(connection, scope.unwanted):
             left.append("It stays where it is part of a longer word, a project's folder or an id.")
-    return left + left_in_history(database, lambda connection: _count_anywhere(connection, scope.unwanted))
+    return left + left_elsewhere(database, lambda connection: _count_anywhere(connection, scope.unwanted))
 
 
 def _mask(connection: Connection, unwanted: Unwanted, in_transcripts: list[int]) -> None:

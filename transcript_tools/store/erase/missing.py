@@ -6,7 +6,7 @@ from transcript_tools.store.database import Database
 from transcript_tools.store.derive.pending import mark_pending
 from transcript_tools.store.erase import masked_records
 from transcript_tools.store.erase.forget import removing
-from transcript_tools.store.erase.other_databases import clear_caches, left_in_history
+from transcript_tools.store.erase.other_databases import clear_caches, left_elsewhere
 from transcript_tools.store.erase.rewrite import request_rewrite
 from transcript_tools.store.erase.texts import FREE_TEXT, TEXT_DIGESTS, overwrite
 
@@ -48,7 +48,7 @@ def forget_missing(database: Database, digests: list[int]) -> list[str]:
 
     left = clear_caches(clear, database)
     clear(database)
-    return left + left_in_history(database, holds)
+    return left + left_elsewhere(database, holds)
 
 
 def _erase(connection: Connection, digests: list[int]) -> None:

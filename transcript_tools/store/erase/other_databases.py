@@ -7,8 +7,9 @@ from contextlib import suppress
 from transcript_tools.errors import TranscriptToolsError
 from transcript_tools.store.connection import Connection, log_of
 from transcript_tools.store.database import Database
-from transcript_tools.store.locations import database_exists, disposable_databases
+from transcript_tools.store.locations import database_exists, disposable_databases, is_database
 from transcript_tools.store.scratch import clear_status_notes
+from transcript_tools.store.sync.plan import remembered_roots
 
 
 def clear_caches(clear: Callable[[Database], object], database: Database | None = None) -> list[str]:
@@ -35,12 +36,16 @@ def discard(cache: Database) -> None:
             os.remove(name)
 
 
-def left_in_history(database: Database, holds: Callable[[Connection], object]) -> list[str]:
-    """A sentence if the user's own history, which was not named, holds it too."""
+def left_elsewhere(database: Database, holds: Callable[[Connection], object]) -> list[str]:
+    """A sentence for the databases that were merged into this one, and one if the user's own history holds it too."""
+    with database.open(despite_settings=True) as connection:
+        merged = [root.path for root in remembered_roots(connection) if is_database(root.path)]
+    more = f" and {len(merged) - 1:,} more" if merged[1:] else ""
+    left = [f"A database that was merged in is not changed: {merged[0]}{more}."] if merged else []
     history = Database()
     with suppress(TranscriptToolsError):
         if history.path != database.path and database_exists(history.path):
             with history.open(despite_settings=True) as connection:
                 if holds(connection):
-                    return [f"{history.path} holds it too. Run the same again without --root and --db."]
-    return []
+                    left.append(f"{history.path} holds it too. Run the same again without --root and --db.")
+    return left

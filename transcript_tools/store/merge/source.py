@@ -87,6 +87,8 @@ def _open(connection: Connection, path: str) -> dict[str, dict[str, str]]:
             raise DatabaseUnusable(
                 f"Nothing can be read from {path}: its list of tables is damaged. Only a backup has its history."
             ) from error
+        if isinstance(error.__cause__, duckdb.Error):
+            raise DatabaseUnusable(f"{path} cannot be merged: {str(error.__cause__).splitlines()[0]}") from error
         raise
     connection.execute("USE other")
     try:
