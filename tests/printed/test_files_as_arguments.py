@@ -54,7 +54,7 @@ def test_a_source_without_times_is_not_quiet(log, printed):
 @pytest.mark.parametrize("command", ["tools", "failures", "permissions"])
 def test_a_lone_result_does_not_pass_for_a_run_without_calls(log, printed, command):
     log.write_text(json.dumps(result(1, written_at="2026-06-01T10:00:00Z")))
-    assert "The calls of 1 main thread were not recorded" in printed(command, log)
+    assert "The calls of 1 headless run are unknown" in printed(command, log)
 
 
 def test_a_lone_result_took_an_unknown_time(log):

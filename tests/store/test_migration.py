@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
+import transcript_tools
 from transcript_tools.store.database import Database
 
 TESTS = Path(__file__).parents[1]
@@ -52,6 +53,16 @@ def test_every_row_and_value_survives_without_the_transcripts(old, killed):
         assert subprocess.run([sys.executable, "-c", KILLED, old]).returncode == 9
     with Database(db=old).open(sync=True) as opened:
         assert rows_of(opened, columns) == before
+
+
+def test_what_an_older_release_did_not_read_is_unknown(old):
+    t = transcript_tools.load(db=old)
+    for report, what in (("failures", "results of checks"), ("limits", "lockouts")):
+        with pytest.warns(UserWarning) as heard:
+            t.run(report)
+        assert f"The {what} of 12 sessions that only an older release read" in str([w.message for w in heard])
+    with pytest.raises(transcript_tools.NotFound, match="The commits of 12 sessions"):
+        t.session(commit="1a2b3c4")
 
 
 def test_files_that_still_exist_are_read_again_and_counted_once(old, history):

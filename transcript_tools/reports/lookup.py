@@ -7,7 +7,7 @@ from typing import Any
 from transcript_tools.errors import NotFound
 from transcript_tools.files.walk import storable
 from transcript_tools.reports.resolving import session_id, some_of
-from transcript_tools.reports.runner import sql_file
+from transcript_tools.reports.runner import sql_file, unknown_before_upgrade
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Values, execute, query
 from transcript_tools.words import hinted
@@ -84,7 +84,8 @@ def _of_commit(connection: Connection, values: Values, sha: str | None) -> Value
         return values
     found = query(connection, _COMMITS, {**values, "sha": sha.lower()}).rows
     if not found:
-        raise NotFound(f"No session is known to have made the commit {sha!r}. A rebase or a squash changes a hash.")
+        text = f"No session is known to have made the commit {sha!r}. A rebase or a squash changes a hash."
+        raise NotFound(" ".join([text, *unknown_before_upgrade(connection, values, "commits")]))
     if len(hashes := sorted({known[:7] for known, _ in found})) > 1:
         raise NotFound(f"{sha!r} fits {len(hashes)} commits ({some_of(hashes)}). Give more of its hash.")
     return {**values, "session": found[0][1]}

@@ -15,9 +15,13 @@ from transcript_tools.store.query import Rows, Values, query
 from transcript_tools.words import plural
 
 _AGENTS = """
-SELECT count(*) FILTER (delegated), count(*) FILTER (unmeasured), count(*) FILTER (kind = 'main' AND call_count IS NULL)
-FROM selected_agents
+SELECT
+    count(*) FILTER (delegated), count(*) FILTER (unmeasured),
+    count(*) FILTER (billed AND kind = 'main' AND call_count IS NULL)
+FROM selected_agents JOIN (SELECT session_id, billed FROM sessions) USING (session_id)
 """
+# Every call that was read since 0.3.0 has this flag.
+_OLDER = "SELECT count(DISTINCT session_id) FROM selected_calls WHERE unsandboxed IS NULL"
 _PREVIEW_ROWS = 5
 _ALL_ROWS = Request()
 
@@ -69,9 +73,15 @@ def result_of(connection: Connection, report: Report, values: Values, request: R
     limit = report.screen_rows if request.is_brief else request.limit
     table = table._replace(rows=table.rows[: limit or None])
     caveats = caveats_of(totals, agents)
-    if unrecorded and report.lacks_unmeasured:  # As of a headless run that saved only its result.
-        caveats.append(f"The calls of {plural(unrecorded, 'main thread')} were not recorded, and are unknown.")
+    if unrecorded and report.lacks_unmeasured:
+        caveats.append(f"The calls of {plural(unrecorded, 'headless run')} are unknown: only the result was saved.")
     return Result(report, request, values, table, count, totals, caveats)
+
+
+def unknown_before_upgrade(connection: Connection, values: Values, what: str) -> list[str]:
+    """A note if `what` was never read for some of the selected sessions, as when their transcripts have expired."""
+    count = query(connection, _OLDER, values).rows[0][0]
+    return [f"The {what} of {plural(count, 'session')} that only an older release read are unknown."] if count else []
 
 
 def chart_data(connection: Connection, result: Result) -> tuple[Chart, list[Rows]]:

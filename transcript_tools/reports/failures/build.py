@@ -11,7 +11,7 @@ from transcript_tools.reports.failures.calls import judge_calls
 from transcript_tools.reports.failures.problems import COUNTS, by_problem, counts, summed
 from transcript_tools.reports.groupings import GROUPINGS, PERIODS, grouped, parse_by
 from transcript_tools.reports.result import Request, Result
-from transcript_tools.reports.runner import result_of, sql_file
+from transcript_tools.reports.runner import result_of, sql_file, unknown_before_upgrade
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Row, Rows, Values, query, typed_rows
 
@@ -45,6 +45,8 @@ def failures(connection: Connection, report: Report, values: Values, request: Re
         table = _rows(_LISTED, found)
     result = result_of(connection, report, values, request, table)
     result.totals |= counts(found)
+    if not request.is_part:
+        result.caveats += unknown_before_upgrade(connection, values, "results of checks")
     if request.arguments.get("with_unresolved"):  # Saves judging them twice.
         result.parts["unresolved"] = result_of(connection, REPORTS["unresolved"], values, Request(), _left(found))
     return result

@@ -7,7 +7,7 @@ from transcript_tools.reports.columns import GAPS
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.groupings import grouped, parse_by
 from transcript_tools.reports.result import Request, Result
-from transcript_tools.reports.runner import result_of, sql_file
+from transcript_tools.reports.runner import result_of, sql_file, unknown_before_upgrade
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Row, Rows, Values, query
 
@@ -43,6 +43,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
         _ONE_PROJECT: sees_one_project,
     }
     result.caveats = [note for note, applies in notes.items() if applies]
+    result.caveats += unknown_before_upgrade(connection, values, "lockouts")
     if request.format == "table" and not by and (spent := [row for row in rows if row["cost_usd"]]):
         fullest = max(spent, key=lambda row: row["used_percent"] or 0)
         for grouping in _PREVIEWS:
