@@ -137,6 +137,16 @@ def test_a_mistake_in_a_rule_names_its_line_and_fails_the_gate(main, audit, wron
     assert message in notes
 
 
+def test_a_baseline_lists_the_new_one_of_rows_that_differ_only_in_evidence(main, audit, tmp_path):
+    policy, baseline = OWN_RULE.replace("agent_id, ts, tool_use_id, ", ""), tmp_path / "baseline"
+    for host in "bc":
+        main.tool("Bash", command=f"curl {host}.test")
+    audit("--write-baseline", baseline, policy=policy)
+    main.tool("Bash", command="curl a.test")
+    text = audit("--baseline", baseline, "--rule", "no-curl", "--format", "json", policy=policy)[1]
+    assert [row["evidence"] for row in json.loads(text)] == ["found: curl a.test"]
+
+
 def test_sources_are_counted_budgeted_and_missed(history, tmp_path):
     history.session("s1", cwd="/a", folder="a").say(output=200_000)
     history.session("s2", cwd="/b", folder="b").say(output=200_000)

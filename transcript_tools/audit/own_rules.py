@@ -1,6 +1,7 @@
 """The rules that a team writes in audit.toml: a query, whose every row is a finding."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -47,7 +48,10 @@ class OwnRule(NamedTuple):
             raise InvalidInput(
                 f"{self.file}, line {self.line + (int(within[1]) - 1 if within else 0)}: {error}"
             ) from None
-        yield from filter(None, found)
+        # Rows that only their evidence tells apart are not numbered, or a new one could take an accepted one's id.
+        keys = Counter(finding.key for finding in found if finding)
+        for finding in filter(None, found):
+            yield finding if keys[finding.key] == 1 else finding._replace(key=(*(finding.key or ()), finding.quote))
         yield Checked("session", len(history.sessions))
 
     def _finding(self, row: Row, threads: "_Threads", history: History) -> Finding | None:
