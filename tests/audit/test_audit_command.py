@@ -229,7 +229,7 @@ def test_options_go_on_top_of_the_file(tmp_path):
     ("text", "message"),
     [
         ("riskys = []", "no setting 'riskys'"),
-        ('severity.merges = "error"', "'merges' is no rule"),
+        ('severity.merges = "error"', "'merges' is neither a rule"),
         ('severity.merge = "fatal"', "must be error, warning or info"),
         ("budgets.ci.week = 5", "for a session, day or month"),
         ('\n[rules.a]\nquery = "FROM sessions"\nfix = "No."', "audit.toml, line 2: The rule a needs a `severity`"),

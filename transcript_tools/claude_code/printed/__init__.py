@@ -12,7 +12,6 @@ import orjson
 from transcript_tools.claude_code.layout import Owner, identify
 from transcript_tools.claude_code.printed.log import Log, looks_like_log
 from transcript_tools.claude_code.printed.translation import translate
-from transcript_tools.files.compressed import ALWAYS_BYTES
 from transcript_tools.files.opening import open_file
 from transcript_tools.files.repair import Damage
 
@@ -35,6 +34,8 @@ def as_transcript(file: BinaryIO) -> Translated | None:
     """None if nothing in the file looks like Claude Code's."""
     if not looks_like_log(file):
         return None
+    from transcript_tools.files.compressed import ALWAYS_BYTES
+
     log, owner = Log(file), None
     text = cast(BinaryIO, SpooledTemporaryFile(ALWAYS_BYTES))  # noqa: SIM115
     for record in translate(log):
