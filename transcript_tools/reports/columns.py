@@ -19,6 +19,7 @@ class Column(NamedTuple):
         drop_priority: The highest is dropped first. One with 0 goes only if there is no other way.
         most: Text is always cut to this many cells.
         keep_end: Cut text at its start.
+        is_prose: It is read from its start, which stays even if other rows begin alike.
         summed: Whether the total of all rows is its sum.
         ratio: The two summed columns whose quotient is its total.
         gaps: If one of these columns is above 0, its value is only a lower bound.
@@ -37,6 +38,7 @@ class Column(NamedTuple):
     gaps: tuple[str, ...] = ()
     alarm: str = ""
     only_with: str | None = None
+    is_prose: bool = False
 
 
 def _sum(header: str, drop_priority: int = 0, gaps: tuple[str, ...] = (), alarm: str = "") -> Column:
@@ -48,9 +50,9 @@ _WORK, _OUTPUT, _COUNT = (UNMEASURED,), (UNMEASURED, UNFINALISED), (UNMEASURED, 
 # A column that is not listed gets its name as a header. One that is None is in JSON and CSV, but not on a screen.
 COLUMNS: dict[str, Column | None] = {
     "session_id": Column("session"),
-    "title": Column("title", least=20, most=60),
+    "title": Column("title", least=36, most=60, is_prose=True),
     "title_source": None,
-    "project": Column("project", least=12, most=30, keep_end=True),
+    "project": Column("project", least=16, most=30, keep_end=True),
     "source": Column("source", least=12, most=40, keep_end=True),
     "agent_type": Column("agent type", least=16, most=40),
     "definition_digest": Column("version"),
@@ -59,14 +61,14 @@ COLUMNS: dict[str, Column | None] = {
     "description": Column("task", least=16, most=60),
     "model": Column("model", least=12, most=40),
     "branch": Column("branch", least=12, most=40),
-    "git_branch": Column("branch", drop_priority=4, least=10, most=30),
+    "git_branch": Column("branch", drop_priority=4, least=16, most=30),
     "prompt_id": None,
-    "prompt": Column("prompt", least=24, most=80),
+    "prompt": Column("prompt", least=24, most=80, is_prose=True),
     "skill": Column("skill", least=16, most=50),
     "pr": Column("pull request", least=12, most=50, keep_end=True),
     "tool": Column("tool", least=18, most=50),
     "mcp_server": Column("mcp server", least=16, most=50),
-    "message": Column("message", least=30, most=120),
+    "message": Column("message", least=40, most=120, is_prose=True),
     "file": Column("file", least=24, most=100, keep_end=True),
     "command": Column("command", least=28, most=70),
     "agent_types": Column("agent types", least=12, most=60),
@@ -101,7 +103,7 @@ COLUMNS: dict[str, Column | None] = {
     "calls": _sum("calls", gaps=_WORK),
     "edits": _sum("edits"),
     "failures": _sum("failures"),
-    "recovered_failures": _sum("recovered"),
+    "recovered_failures": _sum("recovered", 1),
     "unresolved_failures": _sum("unresolved", alarm="red"),
     "refused_failures": _sum("refused", 1),
     "unknown_failures": _sum("unknown", 1),

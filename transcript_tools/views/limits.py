@@ -11,7 +11,7 @@ _PARTS = {"session": ("title", "session"), "agent_type": ("agent_type", "agent t
 
 def limits_screen(result: Result) -> Blocks:
     if not result.count:
-        return [say("No window matches."), Notes(result.caveats)]
+        return [say(" ".join(result.caveats) or "No window matches.")]
     narrow = "window resets_at used_percent cost_usd"
     table = Table(result, fields_of(result), narrow=narrow, medium="source locked_ms")
     return [with_cells(table, locked_ms=_lockout), Notes(notes_of(result)), *_fullest(result)]

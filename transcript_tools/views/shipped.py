@@ -14,15 +14,22 @@ def listed(commits: Result | None, pull_requests: Result | None = None, most: in
 
     fields = [
         Field("sha", Column("commit"), lambda row: Cell(row["sha"], link=moment(row))),
-        Field("subject", Column("subject", least=24, most=72), lambda row: Cell(one_line(row["subject"] or ""))),
+        Field(
+            "subject",
+            Column("subject", least=24, most=72, is_prose=True),
+            lambda row: Cell(one_line(row["subject"] or "")),
+        ),
         Field(
             "branch", Column("branch", drop_priority=1, most=30), lambda row: Cell(one_line(row["branch"] or ""), "dim")
         ),
-        Field("agent", Column("agent", drop_priority=2), by),
     ]
+    if commits and any(row["agent_id"] != "main" for row in commits.table.dicts()):
+        fields.append(Field("agent", Column("agent", drop_priority=2), by))
     names = one_line(", ".join(row["pr"] for row in pull_requests.table.dicts())) if pull_requests else ""
     blocks = [
-        Table(commits, fields, most or len(commits.table.rows), bare=True) if commits and commits.count else None,
+        Table(commits, fields, most or len(commits.table.rows), bare=True, narrow="subject sha")
+        if commits and commits.count
+        else None,
         Facts({"Pull requests" if "," in names else "Pull request": Cell(names)}) if names else None,
     ]
     return Section("shipped", "Shipped", [block for block in blocks if block]) if any(blocks) else None

@@ -64,7 +64,7 @@ def report_screen(result: Result) -> Blocks:
         Section(
             "",
             title,
-            [Table(part, fields_of(part), len(part.table.rows))],
+            [Table(part, fields_of(part, _previewed(part)), len(part.table.rows))],
             hinted("", f"--by {grouping} shows all"),
             counted=False,
         )
@@ -72,6 +72,10 @@ def report_screen(result: Result) -> Blocks:
         if (part := result.parts.get(grouping)) and part.count
     ]
     return [whole(result), Notes(notes_of(result)), *previews]
+
+
+def _previewed(part: Result) -> list[str]:
+    return [name for name in part.table.columns if name in ("calls", "errors") or not is_number(part.table, name)]
 
 
 def whole(result: Result) -> Table:
@@ -199,8 +203,7 @@ def _project(names: dict[str, str], row: Row) -> Cell:
     if not (project := row["project"]):
         return _cell("project", "", row)
     name = one_line(names[project])
-    text = name if names[project] == last_component(project) else one_line(project)
-    return Cell(text, link=to("overview", project=project), long=name, value=name)
+    return Cell(name, link=to("overview", project=project), value=name)
 
 
 def _cell(name: str, alarm: str, row: Row) -> Cell:

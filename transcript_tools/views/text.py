@@ -15,6 +15,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # JSON may hold these as they are, but a terminal would act on them.
 _UNESCAPED = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _HEX = re.compile("[0-9a-f]{8}")
+_PART_OF_A_FOLDER = re.compile(r"^[^\s/\\]{1,12}(?=[/\\]\S+$)")
 _TITLE_CELLS = 100
 NOTHING = "-"
 
@@ -48,7 +49,7 @@ def shorten(text: str, width: int, *, keep_end: bool = False) -> str:
     kept = kept[: max(width - 1, 0)]
     while kept and width_of(kept) >= width:
         kept = kept[:-1]
-    return "…" + kept[::-1] if keep_end else kept + "…"
+    return "…" + _PART_OF_A_FOLDER.sub("", kept[::-1]) if keep_end else kept + "…"
 
 
 def short(text: str, cells: int) -> str:

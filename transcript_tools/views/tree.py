@@ -27,7 +27,7 @@ _OUTCOMES = {
 }
 _COLUMNS = {
     "agent": Column("agent", least=24, most=48),
-    "task": Column("task", least=14, most=60),
+    "task": Column("task", least=28, most=60),
     "id": Column("id"),
     "model": Column("model", drop_priority=2, most=20),
     "outcome": Column("outcome"),
@@ -76,7 +76,10 @@ def chains_screen(result: Result) -> Blocks:
 def tree_of(agents: Result, most: int | None, session: Row | None = None) -> Tree:
     """Rows of `chains`, in their order. With the summary of their `session`, the tree adds up to its cost."""
     rows = agents.table.dicts()
-    return Tree(agents, _COLUMNS, _branches(rows, most or len(rows)) + _internal(session))
+    branches, columns = _branches(rows, most or len(rows)), dict(_COLUMNS)
+    if session and all(branch.level <= 1 for branch in branches):  # The only subtree is then the whole session.
+        del columns["subtree"]
+    return Tree(agents, columns, branches + _internal(session))
 
 
 def timeline(agents: Result, events: Result, session: Row, most: int | None, order: str) -> Blocks:

@@ -54,6 +54,12 @@ def shorten_all(texts: set[str], width: int, *, keep_end: bool = False) -> dict[
     return distinct_cuts(texts, lambda text, end: shorten(text, width, keep_end=end), keep_end=keep_end)
 
 
+def _cuts(texts: set[str], width: int, column: Column) -> dict[str, str]:
+    if column.is_prose:
+        return {text: shorten(text, width) for text in texts}
+    return shorten_all(texts, width, keep_end=column.keep_end)
+
+
 def grid(
     screen: Screen, columns: Sequence[Column], rows: Sequence[Sequence["Cell"] | str], *, keep_all: bool = False
 ) -> list[str]:
@@ -71,13 +77,11 @@ def grid(
     widths = {}
     for i, column in enumerate(columns):
         longest = max((width_of(row[i].lead + text_of(row, i)) for row in cells), default=0)
-        widths[i] = max(width_of(column.header), min(longest, column.most or longest))
+        if longest or keep_all or not (i and cells):  # A column with nothing in it is left out.
+            widths[i] = max(width_of(column.header), min(longest, column.most or longest))
     if screen.width:
         widths = _fit(columns, widths, screen.width, keep_all)
-    short = {
-        i: shorten_all({text_of(row, i) for row in cells}, width, keep_end=columns[i].keep_end)
-        for i, width in widths.items()
-    }
+    short = {i: _cuts({text_of(row, i) for row in cells}, width, columns[i]) for i, width in widths.items()}
 
     def padded(i: int, text: str, style: str, lead: str = "") -> str:
         space = " " * (widths[i] - len(lead) - width_of(text))
@@ -108,12 +112,12 @@ def _fit(columns: Sequence[Column], natural: dict[int, int], room: int, keep_all
 
     def narrow(to: int) -> None:
         while left() < 0 and (wide := [i for i in widths if columns[i].least and widths[i] > to]):
-            widths[max(wide, key=widths.__getitem__)] -= 1
+            widths[max(wide, key=lambda i: widths[i] / (columns[i].least or 1))] -= 1
 
     for i in sorted(widths, key=lambda i: (-columns[i].drop_priority, -i)):
         if left() < 0 and columns[i].drop_priority:
             del widths[i]
-    narrow(8 if keep_all else 14)
+    narrow(8 if keep_all else 12)
     # The last resort: figures go first, then text, and last what a reader looks for first.
     for i in sorted(widths, key=lambda i: (columns[i].header in _KEPT_LONGEST, bool(columns[i].least), -i)):
         if columns[i].least:

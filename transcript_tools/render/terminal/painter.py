@@ -155,7 +155,8 @@ def _section(screen: Screen, section: Section) -> list[str]:
         case [Items(rows=rows, total=total, most=most), *_] if section.counted:
             title = counted(title, len(rows[:most]), total)
     if section.name:
-        title += f" {shorten(section.name.text, max((screen.width or 200) - len(title) - 1, 2), keep_end=True)}"
+        room = (screen.width or 200) - len(f"{title} {section.aside}") - (2 if section.aside else 0)
+        title += f" {shorten(section.name.text, max(room, 12), keep_end=not section.aside)}"
     return [heading(screen, title, section.aside), *_spaced(screen, blocks)]
 
 
@@ -207,7 +208,8 @@ def _table(screen: Screen, table: Table) -> list[str]:
         rows += [_sizes(screen, each) for each in (table.below(row) if table.below else ()) if each.sizes]
     if table.total and result.count > 1:
         sums = [field.cell(result.totals).text if field.name in result.totals else "" for field in table.fields[1:]]
-        rows.append([Cell(text, "bold") for text in ("total", *sums)])
+        labels = ["", "total"] if table.fields[0].column.drop_priority and sums[:1] == [""] else ["total"]
+        rows.append([Cell(text, "bold") for text in (*labels, *sums[len(labels) - 1 :])])
     return grid(
         screen, [field.column._replace(header="") if table.bare else field.column for field in table.fields], rows
     )

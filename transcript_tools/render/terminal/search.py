@@ -56,7 +56,8 @@ def _lines(screen: Screen, hit: dict[str, Any]) -> str:
     if not screen.width or screen.width >= _WIDE:
         lead = f"  {when:<16}  {agent:<{_AGENT}}  {place:<{_PLACE}}  "
     elif screen.width >= _ONE_LINE:
-        lead = f"  {when:<16}  {agent[:8]:<8}  {shorten(place, _PLACE, keep_end=True):<{_PLACE}}  "
+        lead = f"  {when:<16}  {shorten(place, _PLACE, keep_end=True):<{_PLACE}}  "
+        lead += "" if agent == "main" else f"{agent[:8]}  "
     else:
         lead = f"{when:<16} {agent[:8]:<8} "
         lead = shorten(lead + shorten(place, max(screen.width - len(lead), 1), keep_end=True), screen.width)

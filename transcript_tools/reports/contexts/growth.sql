@@ -90,4 +90,5 @@ SELECT
     thread, seq, stretch, turn, growth,
     CASE WHEN opens THEN if(stretch = 0, 'start', 'summary') WHEN rest > guessed THEN 'other' ELSE 'removed' END, NULL, NULL, NULL,
     rest - guessed, arrived = 0 AND (opens OR reply_final) AND NOT closes
-FROM balances WHERE NOT fits AND rest <> guessed;
+-- A transcript may open with the compaction of a context that none of its turns had.
+FROM balances WHERE NOT fits AND rest <> guessed AND NOT (opens AND closes);

@@ -27,7 +27,7 @@ REPORTS = [
         columns={
             "source": None,
             "prompts": column("prompts")._replace(drop_priority=2),
-            "turns": column("turns")._replace(drop_priority=1),
+            **{name: column(name)._replace(drop_priority=1) for name in ("subagents", "turns")},
         },
         totals=True,
     ),
