@@ -247,6 +247,13 @@ def test_many_turns_and_hostile_text_fit_the_screen(history):
         assert "\x1b" not in "".join(lines)
 
 
+def test_a_context_that_was_compacted_before_the_first_turn_is_no_start(history):
+    main = history.session()
+    main.compact(before=900_000)
+    main.say(turn=usage(0, 20_000))
+    assert report(history, "table").parts["kinds"].table.rows[0][:3] == ("summary", None, 1)
+
+
 def test_documents(shop):
     parts = report(shop)
     document = json.loads(result_text(parts, "json"))

@@ -124,3 +124,17 @@ def test_a_file_under_the_home_folder_is_one_with_and_without_the_tilde(history)
     main.tool("Edit", file_path="/home/ann/shop/cart.py")
     main.tool("Bash", command="cd ~/shop && sed -i s/a/b/ cart.py")
     assert tt.load(history.write(), ":memory:").files()["path", "edits"].rows() == [("/home/ann/shop/cart.py", 2)]
+
+
+def test_screens_start_at_the_project_leave_out_the_scratchpad_and_name_a_silent_failure(history):
+    main = history.session()
+    main.tool("Write", file_path="/tmp/claude-501/-srv-shop/00000000-0000-0000-0000-000000000000/scratchpad/draft.md")
+    main.tool("Edit", file_path="/srv/shop/src/cart.py")
+    main.tool("Bash", "Exit code 1", error=True, command="cd src && grep -q tax cart.py")
+    with Database([history.write()], ":memory:").open(sync=True) as connection:
+        files, session = (
+            result_screen(Screen(100), run(connection, name, {}, Request())) for name in ("files", "session")
+        )
+        assert run(connection, "files", {}, Request(arguments={"path": "draft.md"})).count == 1
+    assert [line.split()[0] for line in files] == ["file", "src/cart.py"]
+    assert "1×  Bash  error  Exit code 1 from grep -q tax cart.py" in session

@@ -7,12 +7,14 @@ import duckdb
 import pytest
 
 import transcript_tools as tt
-from transcript_tools.render.terminal.grid import Screen, shorten_all
+from transcript_tools.render.terminal.grid import Screen, grid, shorten_all
 from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.catalogue import REPORTS
+from transcript_tools.reports.columns import Column
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.database import Database
+from transcript_tools.views.blocks import Cell
 from transcript_tools.views.text import width_of
 
 DOLLAR = {"model": "claude-opus-5", "input": 200_000, "output": 0}
@@ -52,7 +54,7 @@ def test_agents_that_left_no_usage_are_unknown_and_never_free(unseen):
 def test_a_screen_marks_lower_bounds_and_what_a_parent_reported(unseen):
     lines = [" ".join(line.split()) for line in result_screen(Screen(120), result_of(unseen, "session"))]
     assert lines[3].startswith("$1.00+ unknown")
-    assert lines[10].endswith("$1.00 $1.00+")
+    assert lines[10].endswith("5.0s $1.00")
     assert lines[11] == "├ Explore a1 - done - 26† - 1.0s 61.0k†"
     assert "2 of 2 agents left no usage, and the sums lack their work." in lines
 
@@ -141,6 +143,16 @@ def test_names_that_are_cut_keep_what_tells_them_apart():
         "… title, two",
         "…h:practices",
         "…rch:history",
+    ]
+
+
+def test_prose_keeps_its_start_a_path_its_whole_folders_and_an_empty_column_goes():
+    columns = [Column("title", most=12, is_prose=True), Column("task"), Column("file", most=16, keep_end=True)]
+    rows = [[Cell(f"Review the branch {n}"), Cell(""), Cell(f"/home/someone/shop/{n}.py")] for n in "ab"]
+    assert grid(Screen(80), columns, rows) == [
+        "title         file",
+        "Review the …  …/shop/a.py",
+        "Review the …  …/shop/b.py",
     ]
 
 

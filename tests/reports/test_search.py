@@ -276,7 +276,7 @@ def test_a_narrow_screen_keeps_the_match_and_no_control_character(history):
     history.session().prompt("語" * 90 + "\x9d0;xy\x07 needle " + "y" * 200)
     rows = search(synced(history), "needle").hits.rows
     _, shown = "".join(hits_screen(Screen(80), COLUMNS, iter(rows))).splitlines()
-    assert shown == "  2026-06-01 10:00  main      prompt         …�0;xy� needle " + "y" * 19 + "…"
+    assert shown == "  2026-06-01 10:00  prompt         …語語�0;xy� needle " + "y" * 25 + "…"
     assert width_of(shown) <= 80
     _, *shown = "".join(hits_screen(Screen(40), COLUMNS, iter(rows))).splitlines()
     assert shown == ["2026-06-01 10:00 main     prompt", "  …語�0;xy� needle " + "y" * 20 + "…"]

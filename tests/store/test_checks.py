@@ -122,3 +122,12 @@ def test_only_the_error_of_a_failed_check_is_stored_and_it_is_masked(history):
     assert history.query("SELECT failure FROM checks") == [("./tax.go:3:9: undefined: REDACTED_aws_key",)]
     stored = str(history.query("FROM _facts.notes"))
     assert ("first line" in stored, "from a log" in stored) == (False, False)
+
+
+def test_a_quiet_commit_is_known_by_its_subject_in_the_log_that_follows(history):
+    main = history.session()
+    command = "git commit -q -F - <<'EOF'\nRound the tax (again)\n\nAs in Start.\nEOF\ngit log --oneline -2"
+    main.tool("Bash", "2222222 Round the tax (again)\n1111111 Start", command=command)
+    main.tool("Bash", "nothing to commit\n3333333 Tax", command='git commit -qm "Tax rules"; git log --oneline -1')
+    main.tool("Bash", "4444444 Tax", command='git log --oneline --grep "Tax"')
+    assert history.query("SELECT sha, branch, subject FROM commits") == [("2222222", None, "Round the tax (again)")]

@@ -194,13 +194,14 @@ class Summary(NamedTuple):
 
 
 class Commit(NamedTuple):
-    """Git's answer in such output."""
+    """Git's answer in such output or, if `is_logged`, a line of `git log --oneline`."""
 
     tool_use_id: Key
     task_id: Key
     sha: Key
     branch: Label  # Like all that is read from output, it is masked and forgotten as free text.
     subject: Excerpt
+    is_logged: Flag = None
 
 
 class Background(NamedTuple):

@@ -74,7 +74,9 @@ def changed(result: Result) -> Blocks:
 def moved_most(result: Result) -> Blocks:
     sections = []
     for grouping, title in result.report.previews.items():
-        if (part := result.parts.get(grouping)) and any(row["before"] != row["after"] for row in part.table.dicts()):
+        part = result.parts.get(grouping)
+        # A lone one would repeat the total.
+        if part and part.count > 1 and any(row["before"] != row["after"] for row in part.table.dicts()):
             is_cut = part.count > len(part.table.rows)
             aside = hinted("", f"--by {grouping.replace('_', '-')} shows all {part.count:,}" if is_cut else "")
             sections.append(Section("", f"{title} that moved most", [_movers(part)], aside, counted=False))
@@ -153,7 +155,8 @@ def _movers(result: Result) -> Table:
 def _changes(drop_before: int, drop_change: int) -> list[Field]:
     def relative(row: Row) -> Cell:
         share = row["relative_change"]
-        return Cell(f"{share:+,.0%}" if share and not row["metric"].endswith("_rate") else "", "dim")
+        is_telling = share and share < 10 and not row["metric"].endswith("_rate")  # Not from next to nothing.
+        return Cell(f"{share:+,.0%}" if is_telling else "", "dim")
 
     return [
         Field("before", Column("before", True, drop_before), lambda row: Cell(_side_amount(row, "before"))),

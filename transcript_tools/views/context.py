@@ -158,7 +158,7 @@ def _contributors(result: Result, project: str | None) -> Table:
     steps = [_plain("turn", Column("turn", True)), _tokens("growth_tokens", "growth")]
     return Table(result, [
         *(steps if "turn" in result.table.columns else []),
-        Field("what", Column("", least=33, most=100), what, "what"),
+        Field("what", Column("", least=33, most=100, is_prose=True), what, "what"),
         _plain("times", Column("times", True, drop_priority=1)),
         _tokens("measured_tokens", "measured"),
         _tokens("estimated_tokens", "estimated", "~"),

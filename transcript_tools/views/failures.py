@@ -136,7 +136,11 @@ def _problems(failures: Result) -> Table:
     fields = [
         times("failures"),
         Field("what", Column("what", least=22, most=50), what),
-        Field("message", Column("cause", least=34, most=100), lambda row: Cell(words_of(_item(None, row).text))),
+        Field(
+            "message",
+            Column("cause", least=34, most=100, is_prose=True),
+            lambda row: Cell(words_of(_item(None, row).text)),
+        ),
         Field("ending", Column("outcome"), _ending),
         field(failures, "session_id", how=Column("last in", drop_priority=1)),
         field(failures, "sessions", how=Column("sessions", drop_priority=2)),

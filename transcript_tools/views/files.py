@@ -32,7 +32,7 @@ def files_screen(result: Result) -> Blocks:
     path = result.request.arguments["path"]
     if not result.count:
         return [Notes([f"No change of {path} is recorded." if path else _NONE, *result.caveats])]
-    return [_changes(result) if path else whole(result), Notes(notes_of(result))]
+    return [_changes(result) if path else _from_projects(whole(result)), Notes(notes_of(result))]
 
 
 def page(parts: Pending) -> Blocks:
@@ -61,10 +61,7 @@ def listed(files: Result | None, session: Row | None = None, **more: Any) -> Sec
 
     def blocks(files: Result) -> Blocks:
         table = chosen(files, "file edits", "agent_types", "ts" if session else "sessions ts")
-        return [
-            with_cells(table, file=partial(file_cell, folder=session["folder"] if session else None)),
-            Notes(files.caveats),
-        ]
+        return [_from_projects(table), Notes(files.caveats)]
 
     return section("files", TITLE, files, blocks, **more)
 
@@ -78,6 +75,17 @@ def in_brief(files: Result, folder: str | None, most: int | None, *, by_whom: bo
         types._replace(cell=lambda row: types.cell(row)._replace(text=one_line(row["agent_types"] or ""), style="dim")),
     ]
     return Table(files, fields if by_whom else fields[:2], most, bare=True, narrow="file edits")
+
+
+def _from_projects(table: Table) -> Table:
+    """Paths start inside their project's folder, or with its name if there are several."""
+    several = len({row["folder"] for row in table.result.table.dicts()}) > 1
+
+    def cell(row: Row) -> Cell:
+        folder = row["folder"] or ""
+        return file_cell(row, folder.removesuffix(last_component(folder))[:-1] if several else folder)
+
+    return with_cells(table, file=cell)
 
 
 def _how(change: Row) -> str:

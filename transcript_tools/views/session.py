@@ -1,9 +1,11 @@
 """One session: what happened, on one screen or one page."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from transcript_tools.reports.columns import Column
+from transcript_tools.reports.failures.commands import in_short
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row
 from transcript_tools.views import advice, checks, context, failures, files, shipped
@@ -160,6 +162,12 @@ def _tools(tools: Result) -> Table:
 
 
 def _failures(errors: Result) -> Table:
+    def message(row: Row) -> Cell:
+        text = row["message"] or ""
+        if re.fullmatch(r"Exit code \d+", text) and row["last_target"]:
+            text += f"{', last' if row['calls'] > 1 else ''} from {in_short(row['last_target'], None)}"
+        return Cell(one_line(text))
+
     fields = [
         times("calls"),
         Field("tool", Column("tool", least=12, most=24), _tool),
@@ -168,7 +176,7 @@ def _failures(errors: Result) -> Table:
             Column("outcome"),
             lambda row: Cell(row["outcome"], "red" if row["outcome"] == "error" else "yellow"),
         ),
-        Field("message", Column("message", least=20), lambda row: Cell(one_line(row["message"] or ""))),
+        Field("message", Column("message", least=20, is_prose=True), message),
     ]
     return Table(errors, fields, bare=True, narrow="message calls", medium="tool outcome")
 

@@ -27,14 +27,14 @@ _OUTCOMES = {
 }
 _COLUMNS = {
     "agent": Column("agent", least=24, most=48),
-    "task": Column("task", least=28, most=60),
+    "task": Column("task", least=22, most=60),
     "id": Column("id"),
-    "model": Column("model", drop_priority=2, most=20),
+    "model": Column("model", drop_priority=1, most=20),
     "outcome": Column("outcome"),
     "turns": Column("turns", right=True),
     "tools": Column("tools", right=True, drop_priority=3),
     "errors": Column("errors", right=True, drop_priority=4),
-    "time": Column("time", right=True, drop_priority=1),
+    "time": Column("time", right=True, drop_priority=2),
     "cost": Column("cost", right=True),
     "subtree": Column("subtree", right=True),
 }

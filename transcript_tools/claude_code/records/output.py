@@ -5,6 +5,7 @@ All output of a batch is searched at once in Polars, which takes a fraction of t
 """
 
 import re
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -17,6 +18,7 @@ from transcript_tools.facts.rows import Facts, Output
 from transcript_tools.facts.tables import Call
 
 _COMMIT = r"\[(?:detached HEAD|\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] "
+_LOGGED = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\(HEAD[^)\n]*\) )?(.+)")
 _RED = ("test_failed", "lint_failed", "has_errors", "task_failed")
 _SILENT = r"\A\s*(?:\([A-Za-z]+ completed with no output\))?\s*(?:Shell cwd was reset to .*)?\z"
 _FAILED_TESTS = (
@@ -28,6 +30,7 @@ _FAILED_TESTS = (
 def add_readings(facts: Facts) -> None:
     """Note which calls in `facts` run checks, and what the output that it has gathered says."""
     add_checks(facts)
+    _add_logged_commits(facts)
     if not (outputs := _worth_reading(facts)):
         return
     text = pl.col("text").str.replace_all(r"\x1b\[[0-9;?]*[A-Za-z]|\r", "")
@@ -54,6 +57,17 @@ def add_readings(facts: Facts) -> None:
             cause = stated_cause(printed) if is_hidden else ""
             failed = int("".join(counts[-1])) if counts else None
             facts.add(at, Summary(call_id, task_id, " ".join(signs), failed, cause or None))
+
+
+def _add_logged_commits(facts: Facts) -> None:
+    """`git commit -q` says nothing, and is often followed by a log. The command shows which lines of that are new."""
+    targets = {str(call_id): target or "" for _, _, call_id, target in facts.rows(Call, "tool_use_id", "target")}
+    for file_id, pos, call_id, task_id, printed in facts.rows(Output, *Output._fields):
+        target = targets.get(str(call_id))
+        if target is None or (" commit " in target and " log " in target):
+            for line in islice(_LOGGED.finditer(printed), 5):
+                if target is None or line[2].strip() in target:
+                    facts.add((file_id, pos), Commit(call_id, task_id, line[1], None, line[2].strip(), True))
 
 
 def _worth_reading(facts: Facts) -> list[tuple[Any, ...]]:

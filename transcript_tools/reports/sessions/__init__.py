@@ -27,7 +27,7 @@ REPORTS = [
         columns={
             "source": None,
             "prompts": column("prompts")._replace(drop_priority=2),
-            **{name: column(name)._replace(drop_priority=1) for name in ("subagents", "turns")},
+            **{name: column(name)._replace(drop_priority=1) for name in ("agents", "turns")},
         },
         totals=True,
     ),

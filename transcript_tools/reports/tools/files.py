@@ -22,8 +22,9 @@ _WHO = {"ts": "TIMESTAMP WITH TIME ZONE", **dict.fromkeys(("session_id", "agent_
 _DETAILS = ("task", "prompt", "title", "tool_use_id")
 _CHANGE = _WHO | dict.fromkeys(("how", "path", *_DETAILS, "commit"), _TEXT)
 _FILE = {"file": _TEXT, "edits": "BIGINT", "agent_types": _TEXT, "sessions": "BIGINT", **_WHO}
-_FILE |= {"path": _TEXT, "commit": _TEXT}
+_FILE |= {"path": _TEXT, "commit": _TEXT, "folder": _TEXT}
 _HOME = re.compile(r"(?:/root|/home/[^/]+|(?:[A-Z]:)?/Users/[^/]+)(?=/|$)")
+_SCRATCHPAD = re.compile(r"/[0-9a-f-]{36}/scratchpad/")  # Claude Code gives each session one, in a temporary folder.
 _WORKTREE = re.compile(r"/(?:\.claude/|\.)worktrees/[^/]+")
 
 
@@ -36,6 +37,7 @@ class Change(NamedTuple):
     path: str
     details: dict[str, Any]
     commit: str | None
+    folder: str | None
 
 
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
@@ -61,9 +63,9 @@ def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]
     for row in calls.rows:
         tool, outcome, target, target_cut, cwd, folder, details, commit = row[4:]
         if tool in EDITORS:
-            changes.append(
-                Change(row[:5], tool, target, _at_home(resolve_path(target, cwd) or target, folder), details, commit)
-            )
+            path = _at_home(resolve_path(target, cwd) or target, folder)
+            if keep_scratch or not _SCRATCHPAD.search(path):
+                changes.append(Change(row[:5], tool, target, path, details, commit, folder))
             continue
         verdict = files_written(tool, target, cwd, target_cut=target_cut)
         if verdict.writes:
@@ -74,7 +76,7 @@ def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]
         if verdict.writes and outcome == "ok":
             reasons = {_at_home(path, folder): reason for reason, path in reversed(verdict.writes) if path}
             changes += [
-                Change(row[:5], reason, path, path, details, commit) for path, reason in sorted(reasons.items())
+                Change(row[:5], reason, path, path, details, commit, folder) for path, reason in sorted(reasons.items())
             ]
     return changes, unjudged
 
@@ -93,7 +95,8 @@ def _by_file(changes: list[Change]) -> Rows:
     for path, own in sorted(by_path.items(), key=lambda item: (-len(item[1]), item[0])):
         file = next((change.file for change in own if change.how in EDITORS), path)
         types = ", ".join(sorted({change.who[3] for change in own if change.who[3]})) or None
-        rows.append((file, len(own), types, len({change.who[1] for change in own}), *own[0].who, path, own[0].commit))
+        sessions, last = len({change.who[1] for change in own}), own[0]
+        rows.append((file, len(own), types, sessions, *last.who, path, last.commit, last.folder))
     return typed_rows(_FILE, rows)
 
 

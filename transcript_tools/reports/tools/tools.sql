@@ -12,6 +12,7 @@ SELECT
     round(quantile_cont(duration_ms, [0.5, 0.95])[2])::BIGINT AS p95_ms,
     round(avg(result_chars))::BIGINT AS mean_result_chars,
     sum(result_chars) AS result_chars,
+    arg_max(target, (ts, seq, tool_use_id)) FILTER (grouped_by(['error'])) AS last_target,
     (SELECT count(*) FROM selected_agents WHERE unmeasured) AS selected_unmeasured_agents
 FROM (SELECT *, if(target_kind = 'skill', skill_name(target), NULL) AS skill FROM selected_calls)
 WHERE (NOT grouped_by(['server']) OR mcp_server IS NOT NULL)

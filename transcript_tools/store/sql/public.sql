@@ -199,7 +199,7 @@ CREATE OR REPLACE TABLE commits (
     ts TIMESTAMPTZ,      -- When git's answer was recorded.
     tool_use_id VARCHAR, -- That call.
     sha VARCHAR,         -- As short as git printed it.
-    branch VARCHAR,      -- NULL on a detached HEAD, as during a rebase.
+    branch VARCHAR,      -- NULL on a detached HEAD, as during a rebase, and after `git commit -q`.
     subject VARCHAR      -- The first line of its message, with secrets masked.
 );
 

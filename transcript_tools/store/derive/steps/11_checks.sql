@@ -4,7 +4,7 @@
 CREATE TEMP TABLE readings AS
 SELECT r.* REPLACE (coalesce(b.thread, r.thread) AS thread, coalesce(b.tool_use_id, r.tool_use_id) AS tool_use_id)
 FROM (
-    SELECT session_id, thread, seq, kind, tool_use_id, task_id, signs, failed_tests, error_cause AS cause, sha, branch, subject FROM notes WHERE kind IN ('summary', 'commit')
+    SELECT session_id, thread, seq, kind, tool_use_id, task_id, signs, failed_tests, error_cause AS cause, sha, branch, subject, is_logged FROM notes WHERE kind IN ('summary', 'commit')
 ) AS r
 LEFT JOIN background_calls AS b USING (session_id, task_id);
 
@@ -72,4 +72,9 @@ INSERT INTO commits BY NAME
 SELECT c.session_id, agent_id, c.seq, coalesce(result_ts, c.ts) AS ts, tool_use_id, sha, branch, subject
 FROM new_calls AS c JOIN readings USING (thread, tool_use_id)
 WHERE kind = 'commit' AND is_shell(tool) AND regexp_matches(target, '\bgit\b.* (commit|cherry-pick|revert|rebase|merge)\b')
+    -- A logged commit is this call's if the call wrote its subject, and nothing shows that it failed.
+    AND (is_logged IS NULL OR (
+        outcome = 'ok' AND contains(target, ' log ')
+        AND regexp_matches(target, '(?s) commit .*["''\n]' || regexp_escape(subject) || '["''\n]')
+    ))
 QUALIFY row_number() OVER (PARTITION BY c.session_id, sha[:7] ORDER BY c.ts, thread, c.seq, branch) = 1;
