@@ -189,6 +189,7 @@ def test_the_mode_is_credited_only_with_what_it_would_have_spared(history):
     for path, seconds in (("a.py", 20), ("src/b.py", 40), ("c.py", 7200), (".env", 50), ("/etc/hosts", 50)):
         ask(main, path, "Edit", seconds=seconds)
     deny(main, "d.py", "Write")
+    main.tool("Edit", "The user doesn't want to proceed with this tool use.", error=True, file_path="e.py")
     ask(history.session("s2", cwd="/home/me/.claude"), "agents/a.md", "Edit", times=3)
     with Database([history.write()], ":memory:").open(sync=True) as connection:
         assert run(connection, "permissions", {}).parts["changes"].table.rows == [
@@ -196,7 +197,7 @@ def test_the_mode_is_credited_only_with_what_it_would_have_spared(history):
                 "/srv/shop",
                 [],
                 "The mode `acceptEdits` would have spared you 3 questions and 1m00s of waiting. The time leaves out 1 "
-                "wait of over 5 minutes (time away). It would also have let through 1 edit that you refused.",
+                "wait of over 5 minutes (time away). It would also have let through 2 edits that you refused.",
             )
         ]
 

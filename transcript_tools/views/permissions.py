@@ -45,7 +45,7 @@ def in_report(result: Result, *, with_text: bool) -> Section | None:
 def _table(result: Result) -> Table:
     projects = {row["project"] for row in result.table.dicts()}
     fields = fields_of(result, [name for name in result.table.columns if name != "project" or len(projects) > 1])
-    table = Table(result, fields, total=True, narrow="rule waited_ms", medium="calls denied reason")
+    table = Table(result, fields, total=True, narrow="rule waited_ms", medium="project calls denied reason")
     return with_cells(table, reason=_suggested, waited_ms=_waited)
 
 

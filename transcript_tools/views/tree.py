@@ -199,8 +199,6 @@ def _row(agent: Row, lead: str, subtree: Row | None) -> dict[str, Cell]:
         f"{agent['runs']} runs": agent["runs"] > 1,
     }
     task = " ".join([*(f"[{mark}]" for mark in marks if marks[mark]), one_line(agent["description"] or "")]).strip()
-    if agent["turns"] is None and not _is_reported(agent):
-        task = f"{task} [no transcript]".strip()
 
     def measured(name: str, reported: str) -> Cell:
         if agent["unmeasured_agents"] and agent[reported] is not None:

@@ -8,7 +8,9 @@ SELECT
         WHEN decided_by = 'user_temporary' OR outcome = 'ok' THEN 'approved'
     END AS decision,
     waited_ms, inferred,
-    inferred IS NOT NULL AND mode_asks(permission_mode) AND coalesce(decision_reason, '') NOT IN ('rule', 'hook')
+    -- A person's refusal shows that they were asked, also where the wait is too short to be inferred.
+    (inferred IS NOT NULL OR coalesce(starts_with(error_text, 'The user doesn''t want'), false))
+        AND mode_asks(permission_mode) AND coalesce(decision_reason, '') NOT IN ('rule', 'hook')
         AND (unsandboxed IS FALSE OR NOT is_shell(tool)) AS is_ordinary,
     permission_mode, (session_id, agent_id) AS thread
 FROM selected_calls LEFT JOIN _derived.waits USING (turn_id, tool_use_id)
