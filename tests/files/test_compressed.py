@@ -37,7 +37,8 @@ def save(history, suffix, data):
 @either
 def test_a_whole_folder_compressed_gives_the_same_tables(tmp_path, suffix, monkeypatch):
     monkeypatch.setattr(batch, "BATCH_BYTES", 50_000)
-    shutil.copytree(SAMPLE / "projects", tmp_path / "projects")
+    for folder in ("projects", "statusline"):
+        shutil.copytree(SAMPLE / folder, tmp_path / folder)
     for path in list(filter(Path.is_file, tmp_path.rglob("*"))):
         Path(f"{path}{suffix}").write_bytes(PACK[suffix](path.read_bytes()))
         path.unlink()

@@ -67,6 +67,9 @@ def check(connection, values):
     assert savings == sorted(savings, reverse=True)
     for row in advice:
         assert row["fix"].endswith(f": `{row['line']}`")
+        if row["advice"] == "recurring-failure":  # It says what was spent, and promises no saving.
+            assert row["saving_usd"] is None and 0 < row["basis_usd"] <= recorded, row
+            continue
         assert row["saving_ms"] or 0 < row["saving_usd"] <= row["basis_usd"] <= recorded + 1e-6, row
     return advice
 

@@ -84,6 +84,8 @@ def test_these_columns_are_private():
         "tool_calls": ["target", "error_text", "error_cause", "input_digest"],
         "hook_runs": ["command", "error_text"],
         "api_errors": ["error_cause"],
+        "checks": ["failure"],
+        "commits": ["subject"],
         "messages": ["text"],
         "definitions": ["initial_prompt"],
     }

@@ -180,7 +180,7 @@ def test_a_transcript_from_elsewhere_makes_no_root(history, home, monkeypatch, i
     refreshed(main)
     source = "laptop" if is_known else "local"
     assert query("SELECT source, count(*) FROM selected_turns WHERE cost_usd >= 1 GROUP BY 1") == [(source, 5)]
-    assert query("FROM _facts.roots") == [
+    assert query("SELECT path, label, is_default FROM _facts.roots") == [
         (str(history.root if is_known else home / ".claude/projects"), source, not is_known)
     ]
 

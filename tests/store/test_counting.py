@@ -222,7 +222,7 @@ def test_compactions(history):
     assert history.query(f"SELECT {columns} FROM compactions ORDER BY seq") == [
         ("full", "auto", 150_000, 9_000, 0.5, 2),
         ("micro", None, 50, 30, None, 1),
-        ("full", None, None, None, None, 0),
+        ("full", None, None, None, None, 1),  # Counted from the last full one.
     ]
     assert history.query("SELECT agent_type, own_cost_usd FROM agents WHERE kind = 'internal'") == [("compaction", 0.5)]
 

@@ -18,8 +18,8 @@ from transcript_tools.store.database import Database
 # Each dies as if by SIGKILL: a sync when all is committed, a query that has spilled, and an export just before its end.
 SYNC = """
 class Killer(Observer):
-    def finish(self):
-        os._exit(9)
+    def advance(self, *progress):
+        self.finish = lambda: os._exit(9)
 Database([root], db, observer=Killer()).sync()
 """
 QUERY = """
