@@ -186,3 +186,10 @@ def test_a_snapshot_of_format_1_gives_the_same_reports(tmp_path):
         lambda t: t.explain_context()["contributors"],
     ):
         assert report(other).rows() == report(one).rows() != []
+
+
+def test_calls_that_were_stopped_come_after_the_failure_that_stopped_them(history):
+    main = history.session()
+    for message in ("Sibling tool call errored", "Sibling tool call errored", "File does not exist."):
+        main.tool("Read", message, error=True, file_path="a.py")
+    assert load(history).tools(by="error")["outcome", "calls"].rows() == [("error", 1), ("interrupted", 2)]

@@ -19,4 +19,5 @@ WHERE (NOT grouped_by(['server']) OR mcp_server IS NOT NULL)
     AND (NOT grouped_by(['skill']) OR skill IS NOT NULL)
     AND (NOT grouped_by(['error']) OR outcome NOT IN ('ok', 'pending'))
 GROUP BY ALL
-ORDER BY if(grouped_by(['day', 'week', 'month']), max(ts), NULL) DESC, calls DESC, {keys}
+-- Calls that were only stopped, mostly because one beside them failed, come after the failures.
+ORDER BY if(grouped_by(['day', 'week', 'month']), max(ts), NULL) DESC, grouped_by(['error']) AND interrupted = calls, calls DESC, {keys}
