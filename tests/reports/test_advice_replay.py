@@ -13,7 +13,7 @@ from invented import invent
 
 from transcript_tools.reports.advice.build import in_brief
 from transcript_tools.reports.advice.replay import Compaction, replay
-from transcript_tools.reports.advice.study import Study
+from transcript_tools.reports.advice.study import AdviceContext
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.database import Database
@@ -54,7 +54,7 @@ def spend(history, rng):
 def check(connection, values):
     """Gives the advice."""
     recorded = query(connection, "SELECT coalesce(sum(cost_usd), 0) FROM selected_turns", values).rows[0][0]
-    unchanged = replay(Study(connection, values, 0), [{}], Compaction())
+    unchanged = replay(AdviceContext(connection, values, 0), [{}], Compaction())
     assert sum(row["replayed_usd"] for row in unchanged) == pytest.approx(recorded, abs=1e-6)
     if not recorded:
         return []

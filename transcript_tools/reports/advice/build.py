@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from transcript_tools.reports.advice import hooks, models, rebuilds, recurring, replay, results, start, waits
-from transcript_tools.reports.advice.study import Advice, Study
+from transcript_tools.reports.advice.study import Advice, AdviceContext
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.columns import GAPS, UNFINALISED
 from transcript_tools.reports.declaration import Report
@@ -42,7 +42,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
         values = {**values, **choose(connection, values, request.arguments)}
     summary = run(connection, "totals", values, Request(is_part=True))
     totals = summary.table.first()
-    study = Study(connection, values, _least_usd(totals))
+    study = AdviceContext(connection, values, _least_usd(totals))
     causes = rebuilds.by_cause(study)
     found = [*rebuilds.advise(study, causes)]
     for advise in (replay.advise, models.advise, results.advise, start.large, start.unused, *_OTHERS):
@@ -62,7 +62,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
 def best(connection: Connection, report: Report, values: Values, request: Request) -> Result:
     """The first row of `build`, with its part `split`."""
     totals = run(connection, "totals", values, Request(is_part=True)).table.first()
-    study = Study(connection, values, _least_usd(totals))
+    study = AdviceContext(connection, values, _least_usd(totals))
     table = _best(study, (*_SAVING_MONEY, start.unused))
     if not table.rows:
         table = _best(study, _OTHERS)
@@ -77,11 +77,11 @@ def in_brief(connection: Connection, values: Values, totals: Mapping[str, Any]) 
     """
     table = _table([], 0)
     if (totals["cost_usd"] or 0) >= _LEAST_SESSION_USD and not is_partial(connection):
-        table = _best(Study(connection, values, _least_usd(totals)), _SAVING_MONEY)
+        table = _best(AdviceContext(connection, values, _least_usd(totals)), _SAVING_MONEY)
     return {"split": _part(values, _split(totals)), "advice": _part(values, table)}
 
 
-def _best(study: Study, advisers: Iterable[Callable[[Study], Iterable[Advice]]]) -> Rows:
+def _best(study: AdviceContext, advisers: Iterable[Callable[[AdviceContext], Iterable[Advice]]]) -> Rows:
     """What one adviser finds raises the bar for the next, which may then need no query."""
     found: list[Advice] = []
     least_usd = study.least_usd

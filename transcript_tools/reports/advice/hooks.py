@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import Advice, Study, quoted
+from transcript_tools.reports.advice.study import Advice, AdviceContext, quoted
 from transcript_tools.store.query import Row
 from transcript_tools.words import duration, plural
 
@@ -14,7 +14,7 @@ _LEAST_RUNS = 3
 _NEED_NO_ANSWER = ("PostToolUse", "PostToolUseFailure", "Notification", "Stop", "SubagentStop")
 
 
-def advise(study: Study) -> Iterator[Advice]:
+def advise(study: AdviceContext) -> Iterator[Advice]:
     for spellings in _by_hook(study.rows("hooks", slow_ms=_SLOW_MS)):
         hook = spellings[0]
         runs, own_ms, cut_off = (sum(row[name] for row in spellings) for name in ("runs", "own_ms", "cut_off"))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import IN_MEMORY, Advice, Study, some
+from transcript_tools.reports.advice.study import IN_MEMORY, Advice, AdviceContext, some
 from transcript_tools.reports.spend.repricing import priced_model
 from transcript_tools.store.query import Row
 from transcript_tools.words import money, plural
@@ -18,7 +18,7 @@ _CANDIDATES = f"if(agent_kind = 'main', regexp_matches(model_name, '{_DEAR}'), m
 _SAME_TOKENS = "Assumes the same tokens. Quality is not measured: a smaller model may need more turns, or miss things."
 
 
-def advise(study: Study) -> Iterator[Advice]:
+def advise(study: AdviceContext) -> Iterator[Advice]:
     if study.highest(f"sum(cost_usd) FILTER ({_CANDIDATES})") < study.least_usd:
         return
     aliases = {family: [priced_model(study.connection, family), old] for family, old in _ON_CLOUD.items()}
@@ -35,7 +35,7 @@ def _main(row: Row) -> Iterator[Advice]:
     yield _advice(row, f"Keep {models} for the hardest tasks", work, where, "/model opus")
 
 
-def _agents(study: Study, row: Row) -> Iterator[Advice]:
+def _agents(study: AdviceContext, row: Row) -> Iterator[Advice]:
     name, family, definition = row["agent_type"], row["family"], study.definition(row["agent_type"])
     if definition.has_model or (name != "Explore" and row["runs"] < _LEAST_RUNS):
         return

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from transcript_tools.audit.rules import cache_rebuilt as rule
 from transcript_tools.reports.advice.replay import observed_compaction
-from transcript_tools.reports.advice.study import IN_MEMORY, OVER_READING, Advice, Study, tokens
+from transcript_tools.reports.advice.study import IN_MEMORY, OVER_READING, Advice, AdviceContext, tokens
 from transcript_tools.store.query import Row, Rows, query, typed_rows
 from transcript_tools.words import hinted, money, plural
 
@@ -38,7 +38,7 @@ _FIXES = {
 _LEAST_REBUILDS = 2  # One is no habit.
 
 
-def by_cause(study: Study) -> dict[str, list[Row]]:
+def by_cause(study: AdviceContext) -> dict[str, list[Row]]:
     """The rows of the rule's query, by `Cause.kind`."""
     grouped: dict[str, list[Row]] = defaultdict(list)
     if study.highest(_WASTE):
@@ -58,7 +58,7 @@ def summed(causes: dict[str, list[Row]]) -> Rows:
     return typed_rows(_COLUMNS, sorted(rows, key=lambda row: (-row[3], row[0])))
 
 
-def advise(study: Study, causes: dict[str, list[Row]] | None = None) -> Iterator[Advice]:
+def advise(study: AdviceContext, causes: dict[str, list[Row]] | None = None) -> Iterator[Advice]:
     """`causes` are those of `by_cause`, if they are at hand."""
     if causes is None and study.highest(_WASTE) < study.least_usd:
         return
@@ -74,7 +74,7 @@ def advise(study: Study, causes: dict[str, list[Row]] | None = None) -> Iterator
             yield Advice("cache-rebuilt", summary, _evidence(study, row), _FRESH, where, line, example, waste, waste)
 
 
-def _breaks(study: Study, turn_ids: list[str]) -> Iterator[Advice]:
+def _breaks(study: AdviceContext, turn_ids: list[str]) -> Iterator[Advice]:
     compaction = observed_compaction(study)
     for row in study.rows("breaks", turn_ids=turn_ids, **compaction._asdict()):
         if row["rebuilds"] >= _LEAST_REBUILDS:
@@ -92,7 +92,7 @@ def _breaks(study: Study, turn_ids: list[str]) -> Iterator[Advice]:
             )
 
 
-def _evidence(study: Study, row: Row) -> str:
+def _evidence(study: AdviceContext, row: Row) -> str:
     return hinted(
         f"{plural(row['rebuilds'], 'turn')} wrote about {tokens(row['rebuilt_tokens'] / row['rebuilds'])} tokens each "
         f"to the cache again {row['cause']}, for {money(row['waste_usd'])} more than reading them.",

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from transcript_tools.reports.advice.study import Advice, Study, quoted
+from transcript_tools.reports.advice.study import Advice, AdviceContext, quoted
 from transcript_tools.reports.failures.commands import failed_command
 from transcript_tools.shell.commands import Command, commands_of
 from transcript_tools.store.query import Row, query
@@ -34,7 +34,7 @@ END
 """
 
 
-def advise(study: Study) -> Iterator[Advice]:
+def advise(study: AdviceContext) -> Iterator[Advice]:
     starts = dict(query(study.connection, _STARTS, {}).rows)
     problems = defaultdict(list)
     for failure in study.rows("recurring", least=_LEAST_SESSIONS):
@@ -66,7 +66,7 @@ def _goes_on(starts: list[float], sessions: int, first: datetime, last: datetime
     return sessions >= _LEAST_SESSIONS and len(starts) - up_to < max(_QUIET_SESSIONS, 3 * gap)
 
 
-def _of_name(study: Study, failures: list[Row]) -> Iterator[Advice]:
+def _of_name(study: AdviceContext, failures: list[Row]) -> Iterator[Advice]:
     """A skill or an agent type that does not exist."""
     name, noun = failures[0]["target"], "skill" if failures[0]["tool"] == "Skill" else "agent type"
     if _PLAIN_WORDS.fullmatch(name) and _never_worked(study, failures[0], name):
@@ -74,7 +74,7 @@ def _of_name(study: Study, failures: list[Row]) -> Iterator[Advice]:
         yield _advice(study, failures, f"Stop calls to the missing {noun} {quoted(name)}", name, line)
 
 
-def _of_command(study: Study, failures: list[Row]) -> Iterator[Advice]:
+def _of_command(study: AdviceContext, failures: list[Row]) -> Iterator[Advice]:
     """One that sometimes works gets no advice, since no instruction would mend that."""
     spelled = Counter(failure["spelled"] for failure in failures).most_common(1)[0][0]
     followers = ((f["spelled"], _instead(f["command"], f["next_commands"] or [])) for f in failures)
@@ -122,7 +122,7 @@ def _difference(wrong: Words, right: Words) -> tuple[Words, Words]:
     return wrong, right
 
 
-def _never_worked(study: Study, first: Row, words: str) -> bool:
+def _never_worked(study: AdviceContext, first: Row, words: str) -> bool:
     """Since this first failure, in all of the project's history."""
     asked = {"name": first["project"], "first": first["ts"], "tool": first["tool"], "words": words}
     lines = [line for (line,) in query(study.connection, _SUCCESSES, asked).rows]
@@ -132,7 +132,7 @@ def _never_worked(study: Study, first: Row, words: str) -> bool:
     return not any(step.decides and f"{' '.join(step.words)} ".startswith(f"{words} ") for step in steps)
 
 
-def _advice(study: Study, failures: list[Row], summary: str, what: str, line: str, worked: str = "") -> Advice:
+def _advice(study: AdviceContext, failures: list[Row], summary: str, what: str, line: str, worked: str = "") -> Advice:
     last, sessions, costs = failures[-1], _sessions(failures), [failure["cost_usd"] for failure in failures]
     cost = None if None in costs else sum(costs)
     took = plural(len({failure["turn_id"] for failure in failures}), "turn") + (f" and {money(cost)}" if cost else "")

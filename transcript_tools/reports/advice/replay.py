@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from transcript_tools.reports.advice.study import IN_SETTINGS, OVER_READING, Advice, Study, some, tokens
+from transcript_tools.reports.advice.study import IN_SETTINGS, OVER_READING, Advice, AdviceContext, some, tokens
 from transcript_tools.store.query import Row
 from transcript_tools.words import hinted, money, plural
 
@@ -33,17 +33,17 @@ class Compaction(NamedTuple):
     reread_turns: int = 4
 
 
-def replay(study: Study, changes: Sequence[Mapping[str, int]], compaction: Compaction) -> list[Row]:
+def replay(study: AdviceContext, changes: Sequence[Mapping[str, int]], compaction: Compaction) -> list[Row]:
     """The turns' recorded and replayed cost under each change, by the threads that one setting covers."""
     rows = study.rows("replay", changes=json.dumps(changes), **compaction._asdict())
     return [row | {"saving_usd": row["recorded_usd"] - row["replayed_usd"]} for row in rows]
 
 
-def observed_compaction(study: Study) -> Compaction:
+def observed_compaction(study: AdviceContext) -> Compaction:
     return Compaction(**{name: value for name, value in study.rows("compactions")[0].items() if value is not None})
 
 
-def advise(study: Study) -> Iterator[Advice]:
+def advise(study: AdviceContext) -> Iterator[Advice]:
     changes, compaction = [], Compaction()
     if study.highest(f"sum(cost_usd) FILTER (peak > {_WINDOWS[0] - _RESERVE})") >= study.least_usd:
         changes += [{"limit_tokens": window - _RESERVE} for window in _WINDOWS]
@@ -63,7 +63,7 @@ def _lifetime_helps(row: Row) -> bool:
     return _saves(row, _SHARE_OF_MANY if row["threads"] >= _MANY_THREADS else _SHARE_OF_FEW)
 
 
-def _windows(study: Study, rows: list[Row], compaction: Compaction) -> Iterator[Advice]:
+def _windows(study: AdviceContext, rows: list[Row], compaction: Compaction) -> Iterator[Advice]:
     """One window for all threads, since agents inherit the setting; failing that, one for each agent's definition.
 
     The variable CLAUDE_CODE_AUTO_COMPACT_WINDOW is never advised, because it overrides both, for every thread.
@@ -104,7 +104,7 @@ def _saves(row: Row, share: float) -> bool:
     return bool(row["saving_usd"] > row["recorded_usd"] * share)
 
 
-def _window(study: Study, row: Row, compaction: Compaction, whose: str, where: str, line: str) -> Advice:
+def _window(study: AdviceContext, row: Row, compaction: Compaction, whose: str, where: str, line: str) -> Advice:
     window = row["limit_tokens"] + _RESERVE
     counts = {"session": row["sessions"], "agent": row["threads"] - row["sessions"]}
     evidence = (
@@ -123,7 +123,7 @@ def _window(study: Study, row: Row, compaction: Compaction, whose: str, where: s
     return _advice(study, "long-context", summary, evidence, assumption, where, line.format(window), row)
 
 
-def _lifetime(study: Study, row: Row) -> Advice:
+def _lifetime(study: AdviceContext, row: Row) -> Advice:
     """https://code.claude.com/docs/en/prompt-caching#choose-the-ttl-yourself"""
     is_main, changed = row["scope"] == "main", plural(row["turns_changed"], "turn")
     if row["new_lifetime"] == 60:
@@ -145,7 +145,7 @@ def _lifetime(study: Study, row: Row) -> Advice:
 
 
 def _advice(
-    study: Study, name: str, summary: str, evidence: str, assumption: str, where: str, line: str, row: Row
+    study: AdviceContext, name: str, summary: str, evidence: str, assumption: str, where: str, line: str, row: Row
 ) -> Advice:
     if row["scope"] == "main" and row["threads"] > 1 and row["example_usd"] > row["saving_usd"] / 2:
         evidence += f" Session {row['example'][0][:8]} alone would have saved {money(row['example_usd'])}."

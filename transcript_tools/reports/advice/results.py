@@ -6,7 +6,7 @@ Files and web pages have no such setting, and Claude mostly needed them; `tt con
 from collections import defaultdict
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Study, quoted, some, tokens
+from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, AdviceContext, quoted, some, tokens
 from transcript_tools.store.query import Row
 from transcript_tools.words import money, plural
 
@@ -27,7 +27,7 @@ _FIXES = {
 }
 
 
-def advise(study: Study) -> Iterator[Advice]:
+def advise(study: AdviceContext) -> Iterator[Advice]:
     if study.highest(f"sum(greatest(growth - {_KEPT_TOKENS}, 0) * (carry_usd + entry_usd))") < study.least_usd:
         return
     by_kind = defaultdict(list)

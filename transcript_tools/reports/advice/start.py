@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, Study, some, tokens
+from transcript_tools.reports.advice.study import IN_SETTINGS, Advice, AdviceContext, some, tokens
 from transcript_tools.store.query import Row
 from transcript_tools.words import money, plural
 
@@ -13,7 +13,7 @@ _LARGE_TOKENS = 60_000
 _MOST_SKILLS = 10  # In one line to paste.
 
 
-def large(study: Study) -> Iterator[Advice]:
+def large(study: AdviceContext) -> Iterator[Advice]:
     bound = f"sum((base - {_USUAL_TOKENS}) * read_rate / 1e6) FILTER (base > {_LARGE_TOKENS})"
     if study.highest(bound) < study.least_usd:
         return
@@ -33,7 +33,7 @@ def large(study: Study) -> Iterator[Advice]:
         )
 
 
-def unused(study: Study) -> Iterator[Advice]:
+def unused(study: AdviceContext) -> Iterator[Advice]:
     """https://code.claude.com/docs/en/skills: `skillOverrides` does not reach a plugin's skills, which have a colon."""
     rows = [row for row in study.rows("unused") if row["saving_usd"] >= 0.01]
     if servers := [row for row in rows if row["kind"] == "mcp-server"]:

@@ -45,7 +45,7 @@ class Definition(NamedTuple):
     window: int | None
 
 
-class Study:
+class AdviceContext:
     """The selected turns, as the temporary table `advice_turns`.
 
     Attributes:

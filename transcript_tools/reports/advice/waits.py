@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from transcript_tools.audit.settings import Settings, with_file
-from transcript_tools.reports.advice.study import Advice, Study
+from transcript_tools.reports.advice.study import Advice, AdviceContext
 from transcript_tools.store.query import query
 
 _LEAST_WAIT_MS = 300_000
@@ -14,7 +14,7 @@ _MOST_REFUSED = 0.05  # Whoever refuses more edits than this uses the question t
 _TIMED = "SELECT count(*), sum(waited_ms) FROM selected_waits WHERE outcome IN ('ok', 'error')"
 
 
-def advise(study: Study) -> Iterator[Advice]:
+def advise(study: AdviceContext) -> Iterator[Advice]:
     calls, waited_ms = query(study.connection, _TIMED, study.values).rows[0]
     if calls < _LEAST_WAITS or (waited_ms or 0) < _LEAST_WAIT_MS:
         return
