@@ -29,9 +29,9 @@ def test_a_session_says_how_its_last_checks_ended_and_what_it_shipped(t):
     screen = repr(t.session("s1"))
     assert (
         "Last checks\n"
-        "Tests  passed · pytest · 2 earlier runs failed · then cart.py changed · a later commit's hooks may\n"
-        "       have run it again\n"
-        "Lint   passed · ruff check · no change followed\n"
+        "Tests          passed · pytest · 2 earlier runs failed · then cart.py changed · a later commit's\n"
+        "               hooks may have run it again\n"
+        "Lint or types  passed · ruff check · no change followed\n"
     ) in screen
     assert "Shipped\n3f2a1bc  Add tax  tax\n\nPull request  acme/shop#12\n" in screen
 
@@ -39,6 +39,18 @@ def test_a_session_says_how_its_last_checks_ended_and_what_it_shipped(t):
 def test_an_agent_is_judged_by_its_own_checks(t):
     assert "Last checks\nTests  3 failed · pytest -q · no change followed\n" in repr(t.session("s1", agent="a2"))
     assert t.agents()["agents", "checked_agents", "failing_agents", "failing_rate"].rows() == [(3, 2, 1, 0.5)]
+
+
+def test_a_task_that_also_runs_tests_fails_for_them_and_documents_are_no_code(history):
+    main = history.session()
+    main.tool("Bash", "All checks passed!\n2 failed, 7 passed in 0.1s", command="make lint 2>&1 | tail")
+    main.tool("Edit", file_path="/srv/shop/README.md")
+    t = tt.load(history.write(), ":memory:")
+    assert t.sql("SELECT kind, passed, failed_tests FROM checks ORDER BY 1").rows() == [
+        ("lint", True, None),
+        ("test", False, 2),
+    ]
+    assert "Tests          2 failed · make lint · later edits were only to documents\n" in repr(t.session("s1"))
 
 
 def test_a_change_names_the_next_commit_of_its_session(t):

@@ -181,6 +181,11 @@ def test_the_skills_and_servers_that_were_offered(history):
         ("The user doesn't want to proceed with this tool use. STOP.", "Rejected, with no reason given"),
         ("Permission for this action was denied by the auto mode classifier. Reason: It deletes.", "It deletes."),
         ("PreToolUse:Bash hook error: [guard.sh]: No pushing.", "No pushing."),
+        (
+            "Exit code 1\napi: Invalid request.\n\nsize is too large",
+            "Exit code 1: api: Invalid request. size is too large",
+        ),
+        ("Exit code 1\nBUILD FAIL\n  pay/tax.go:4:2: undefined: Rate", "Exit code 1: pay/tax.go:4:2: undefined: Rate"),
     ],
 )
 def test_an_error_is_named_by_its_cause(error, cause):

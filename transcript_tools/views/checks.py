@@ -7,8 +7,9 @@ from transcript_tools.views.table import moment
 from transcript_tools.views.text import last_component, one_line, short
 from transcript_tools.words import plural
 
-_KINDS = {"test": "Tests", "lint": "Lint", "build": "Build"}
+_KINDS = {"test": "Tests", "lint": "Lint or types", "build": "Build"}
 _NAMED_FILES = 2
+_DOCUMENTS = (".md", ".mdx", ".rst")
 
 
 def last(checks: Result | None) -> Section | None:
@@ -27,15 +28,22 @@ def verdict(run: Row) -> str:
 def afterwards(run: Row) -> str:
     if run["command"] is None:  # Its text was withheld.
         return ""
-    is_in_doubt = run["committed"] and (run["changed"] or run["passed"] is False)
+    is_in_doubt = run["committed"] and (_changed_code(run) or run["passed"] is False)
     return _changes(run) + (" · a later commit's hooks may have run it again" if is_in_doubt else "")
+
+
+def _changed_code(run: Row) -> list[str]:
+    return [path for path in run["changed_files"] or () if not path.endswith(_DOCUMENTS)]
 
 
 def _changes(run: Row) -> str:
     if not run["changed"]:
         return "later commands may have changed files" if run["changed"] is None else "no change followed"
+    if not _changed_code(run):
+        return "later edits were only to documents"
     names = [one_line(last_component(path)) for path in run["changed_files"]]
-    return f"then {', '.join(names) if len(names) <= _NAMED_FILES else plural(len(names), 'file')} changed"
+    are_named = len(set(names)) == len(names) <= _NAMED_FILES
+    return f"then {', '.join(names) if are_named else plural(len(names), 'file')} changed"
 
 
 def _line(run: Row) -> Cell:

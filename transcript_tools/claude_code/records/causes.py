@@ -34,7 +34,7 @@ _SIGNS = (
     r"^[ \t]*(?:E +|\*\* \(|\[)?[\w.]{0,80}(?:Error|Exception)\)?[: ].*|^(?i:error|fatal|panic)(?:\[[\w-]+\])?:.*",
     r"^.{0,200}?(?:(?::| -|:\d+) (?i:error)\b(?!s| *[{),=])|: command not found|: No such file or directory"
     r"|: Permission denied|: no matches found).*",
-    r"^[ \t]{0,8}\d+\) \w.*|^(?:vet\S*: )?[\w./\\:-]{1,200}:\d+:\d+:? (?!(?i:warning|note)).*",
+    r"^[ \t]{0,8}\d+\) \w.*|^(?:vet\S*: |[ \t]{1,4})?[\w./\\:-]{1,200}:\d+:\d+:? (?!(?i:warning|note)).*",
     r"^[ \t]*(?:FAILED|\[?ERROR\]?|npm (?:ERR!|error))[ \t].*|ERR_[A-Z_]+\W+\w.*",
     r"^[ \t]{0,8}(?:[×✖✗❌]|⚠️?) +(?!Some \w+ were)\w.*|^\d+ issues:"
     r"|^.*(?:build constraints exclude|named files must).*"
@@ -50,7 +50,7 @@ _REASON = r"(?m)^[ \t]*((?:panic|\w*[Ee]rror|[\w.]+_test\.go:\d+):[ \t]+\S(?:.*:
 _NEAR_CHARS = 1500
 _SURE_SIGNS = 3
 _CUT = " characters truncated] ..."
-_SHORT_LINES = 3
+_HEADING_CHARS = 30  # A shorter sentence, such as `Invalid request.`, has its reason below it.
 _LINE_START = re.compile(r"\r\n?|\x1b\[1?G")  # A progress line ends in a move to the first column.
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")  # Colours, moves and links.
 _SEARCHED_CHARS = 40_000  # The client cuts a command's output at 30,000.
@@ -91,8 +91,11 @@ def stated_cause(output: str) -> str:
     if closing := re.search(_summary("test_failed"), output):  # A summary is no cause, but may follow one.
         reasons = re.findall(_REASON, output[: closing.start()][-_NEAR_CHARS:])
         return " ".join(reasons[-1].split()) if reasons else ""
-    complaints = re.findall(_COMPLAINT, "\n".join(lines if len(lines) <= _SHORT_LINES else lines[:1] + lines[-8:]))
-    return str(complaints[0]) if complaints else _first_line(output) if len(lines) == 1 else ""
+    for line in lines[:1] + lines[1:][-8:]:
+        if re.match(_COMPLAINT, line):
+            at = lines.index(line)
+            return " ".join(lines[at : at + (2 if len(line) < _HEADING_CHARS and line.endswith(".") else 1)])
+    return _first_line(output) if len(lines) == 1 else ""
 
 
 def _told(output: str, found: re.Match[str], *, names_a_test: bool) -> str:

@@ -42,4 +42,5 @@ def _afterwards(run: Row, session: later.Session | None) -> Row:
     committed = session.last_shipped > run["when"]
     if hooked and committed:  # The hook ran again, and its output was not shown.
         return {"is_outdated": True}
+    committed = committed and session.last_shipped >= session.last_write
     return {"command": command, "changed": changed, "changed_files": files, "committed": committed}

@@ -14,6 +14,7 @@ from transcript_tools.reports.runner import sql_file
 from transcript_tools.shell.commands import Command, commands_of
 from transcript_tools.shell.git import LEAVES_FILES
 from transcript_tools.shell.paths import is_inside
+from transcript_tools.shell.programs import CHECKS
 from transcript_tools.shell.verdict import Verdict, Write, judge_step
 from transcript_tools.shell.writes import without_scratch
 from transcript_tools.store.connection import Connection
@@ -77,6 +78,10 @@ class Session:
         return (0, 0)
 
     @cached_property
+    def last_write(self) -> When:
+        return next((call.when for call in reversed(self.calls) if self.writes(call)), (0, 0))
+
+    @cached_property
     def _last_change(self) -> When:
         return next((call.when for call in reversed(self.calls) if self.writes(call) or _runs_more(call)), (0, 0))
 
@@ -91,7 +96,8 @@ class Session:
     def _writes_behind(self, when: When, kind: str) -> list[Write]:
         """In the same line, as `git stash pop` makes after the tests were run on the old code."""
         commands = self.calls[bisect_left(self._times, when)].commands
-        behind = takewhile(lambda command: command.check != kind, reversed(commands))
+        kinds = {kind} if any(command.check == kind for command in commands) else CHECKS
+        behind = takewhile(lambda command: command.check not in kinds, reversed(commands))
         return [write for c in behind if not c.step.piped for write in self._kept(judge_step(c.step))]
 
     def _kept(self, verdict: Verdict) -> list[Write]:

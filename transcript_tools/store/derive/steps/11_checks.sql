@@ -38,6 +38,8 @@ WITH
             WHEN never_ran THEN NULL
             WHEN list_contains(seen, kind || '_failed') THEN false
             WHEN succeeded AND shows_status THEN true
+            -- A task such as `make check` also runs tests, and then fails for them.
+            WHEN kind <> 'test' AND list_contains(seen, 'test_failed') THEN if(list_contains(seen, kind || '_passed'), true, NULL)
             WHEN is_only_kind AND (exited OR list_contains(seen, 'task_failed')) THEN false
             WHEN kind <> 'test' AND list_contains(seen, 'has_errors') AND NOT list_contains(seen, 'test_failed') THEN NULL
             WHEN list_contains(seen, kind || '_passed') THEN true
@@ -50,22 +52,26 @@ SELECT
     -- Errors belong to the one check that can have printed them.
     coalesce(verdict, CASE
         WHEN is_repeated OR never_ran OR NOT list_contains(seen, 'has_errors') THEN NULL
+        WHEN kind <> 'test' AND list_contains(seen, 'test_failed') THEN NULL
         WHEN is_only_kind THEN false
-        WHEN kind <> 'test' AND NOT list_has_any(seen, ['test_failed', 'lint_failed'])
+        WHEN kind <> 'test' AND NOT list_contains(seen, 'lint_failed')
             AND count(*) FILTER (kind <> 'test' AND verdict IS NULL) OVER (PARTITION BY session_id, agent_id, seq, tool_use_id) = 1 THEN false
     END) AS passed,
     if(kind = 'test' AND NOT passed, failed_tests, NULL) AS failed_tests, if(NOT passed, cause, NULL) AS failure
 FROM own;
 
--- Git's hooks run checks too, and only their summaries show that.
+-- Git's hooks run checks too, and a task such as `make check` may run tests. Only their summaries show that.
 INSERT INTO checks BY NAME
 SELECT DISTINCT
     c.session_id, agent_id, c.seq, ts, tool_use_id, check_kind AS kind,
     NOT contains(signs, check_kind || '_failed') AND (check_kind = 'test' OR NOT contains(signs, 'has_errors')) AS passed,
     if(check_kind = 'test', failed_tests, NULL) AS failed_tests, if(passed, NULL, coalesce(cause, error_cause)) AS failure
-FROM new_calls AS c JOIN readings USING (thread, tool_use_id), unnest(['test', 'lint']) AS kinds(check_kind)
-WHERE contains(signs, check_kind || '_') AND is_shell(tool) AND regexp_matches(target, '\bgit (commit|push)\b')
-    AND (thread, tool_use_id) NOT IN (SELECT (thread, tool_use_id) FROM notes WHERE kind = 'check' AND tool_use_id IS NOT NULL);
+FROM new_calls AS c JOIN readings USING (thread, tool_use_id)
+LEFT JOIN (SELECT thread, tool_use_id, list(DISTINCT check_kind) AS named FROM notes WHERE kind = 'check' GROUP BY ALL) USING (thread, tool_use_id)
+CROSS JOIN unnest(['test', 'lint']) AS kinds(check_kind)
+WHERE contains(signs, check_kind || '_') AND is_shell(tool) AND if(
+    named IS NULL, regexp_matches(target, '\bgit (commit|push)\b'), check_kind = 'test' AND named = ['lint']
+);
 
 -- Output that only repeats git's answer, such as a log or a test of a script, makes no commit.
 INSERT INTO commits BY NAME
