@@ -53,6 +53,16 @@ def test_a_task_that_also_runs_tests_fails_for_them_and_documents_are_no_code(hi
     assert "Tests          2 failed · make lint · later edits were only to documents\n" in repr(t.session("s1"))
 
 
+def test_a_result_that_is_unknown_or_may_be_outdated_is_left_out(history):
+    main = history.session()
+    main.tool("Bash", "collecting", command="pytest | head -1")
+    main.tool("Bash", "Found 1 error.", command="ruff check | tail")
+    main.tool("Bash", "", command="make format")
+    t = tt.load(history.write(), ":memory:")
+    assert t.sql("SELECT kind, passed FROM checks ORDER BY 1").rows() == [("lint", False), ("test", None)]
+    assert "Last checks" not in repr(t.session("s1"))
+
+
 def test_a_change_names_the_next_commit_of_its_session(t):
     assert t.files("tax.py")["session_id", "commit"].rows() == [("s2", None), ("s1", "3f2a1bc")]
 

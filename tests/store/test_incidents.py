@@ -186,6 +186,9 @@ def test_the_skills_and_servers_that_were_offered(history):
             "Exit code 1: api: Invalid request. size is too large",
         ),
         ("Exit code 1\nBUILD FAIL\n  pay/tax.go:4:2: undefined: Rate", "Exit code 1: pay/tax.go:4:2: undefined: Rate"),
+        ("a_test.go:7: want 2\na_test.go:9: all set\nFAIL\tshop/pay\t0.1s", "a_test.go:7: want 2"),
+        ("a.go:1:2: possible misuse\nvet: b.go:3:4: undefined: x", "vet: b.go:3:4: undefined: x"),
+        ("  1 failed\n    [firefox] › pay.spec.ts:5:3 › pays\n  2 passed (1s)", "[firefox] › pay.spec.ts:5:3 › pays"),
     ],
 )
 def test_an_error_is_named_by_its_cause(error, cause):

@@ -20,8 +20,6 @@ def last(checks: Result | None) -> Section | None:
 
 
 def verdict(run: Row) -> str:
-    if run["passed"] is None:
-        return "result not shown"
     return "passed" if run["passed"] else f"{run['failed_tests']:,} failed" if run["failed_tests"] else "failed"
 
 
@@ -47,7 +45,7 @@ def _changes(run: Row) -> str:
 
 
 def _line(run: Row) -> Cell:
-    style = {True: "green", False: "red", None: "dim"}[run["passed"]]
+    style = "green" if run["passed"] else "red"
     earlier = run["failed_runs"] - (run["passed"] is False)
     remarks = [earlier and f"{plural(earlier, 'earlier run')} failed", afterwards(run)]
     cell = joined(

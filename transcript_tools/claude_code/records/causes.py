@@ -31,10 +31,11 @@ _SIGNS = (
     r"^[ \t]*(?:--- FAIL:|\(fail\)|FAILED(?= \S+::)|FAIL(?= +\S+ >)|●(?! Console)|not ok \d|Failed(?= \S+ \[)) .*"
     r"|^test \S+ \.\.\. FAILED|^rspec \./.*|^Command timed out .*|^CONFLICT \(.*| ! \[(?:remote )?rejected\] .*",
     r"^.*━{8}\n\n +× (?!Some \w+ were).*",  # Biome names the place above its message.
-    r"^[ \t]*(?:E +|\*\* \(|\[)?[\w.]{0,80}(?:Error|Exception)\)?[: ].*|^(?i:error|fatal|panic)(?:\[[\w-]+\])?:.*",
+    r"^[ \t]*(?:E +|\*\* \(|\[)?[\w.]{0,80}(?:Error|Exception)\)?[: ].*|^(?i:error|fatal|panic)(?:\[[\w-]+\])?:.*"
+    r"|^vet\S*: .*",
     r"^.{0,200}?(?:(?::| -|:\d+) (?i:error)\b(?!s| *[{),=])|: command not found|: No such file or directory"
     r"|: Permission denied|: no matches found).*",
-    r"^[ \t]{0,8}\d+\) \w.*|^(?:vet\S*: |[ \t]{1,4})?[\w./\\:-]{1,200}:\d+:\d+:? (?!(?i:warning|note)).*",
+    r"^[ \t]{0,8}\d+\) \w.*|^[ \t]{0,16}[\w./\\:-]{1,200}:\d+:\d+:? (?!(?i:warning|note)).*",
     r"^[ \t]*(?:FAILED|\[?ERROR\]?|npm (?:ERR!|error))[ \t].*|ERR_[A-Z_]+\W+\w.*",
     r"^[ \t]{0,8}(?:[×✖✗❌]|⚠️?) +(?!Some \w+ were)\w.*|^\d+ issues:"
     r"|^.*(?:build constraints exclude|named files must).*"
@@ -47,6 +48,8 @@ _COMPLAINT = (
 )
 # Why a test failed. Runners print it near the test's name, some above it and some below.
 _REASON = r"(?m)^[ \t]*((?:panic|\w*[Ee]rror|[\w.]+_test\.go:\d+):[ \t]+\S(?:.*: *\n)?.*)"
+_ASSERTS = r"(?i)expect|want|\bgot\b|error|fail|should|must|panic"
+_PLAYWRIGHT_TEST = r"\d failed\n +(\[[\w -]+\] › .*)"
 _NEAR_CHARS = 1500
 _SURE_SIGNS = 3
 _CUT = " characters truncated] ..."
@@ -89,7 +92,7 @@ def stated_cause(output: str) -> str:
         if found := re.compile(sign, re.MULTILINE).search(output):
             return _told(output, found, names_a_test=rank == 1)
     if closing := re.search(_summary("test_failed"), output):  # A summary is no cause, but may follow one.
-        reasons = re.findall(_REASON, output[: closing.start()][-_NEAR_CHARS:])
+        reasons = _reasons(output[: closing.start()][-_NEAR_CHARS:]) or re.findall(_PLAYWRIGHT_TEST, output)
         return " ".join(reasons[-1].split()) if reasons else ""
     for line in lines[:1] + lines[1:][-8:]:
         if re.match(_COMPLAINT, line):
@@ -108,12 +111,18 @@ def _told(output: str, found: re.Match[str], *, names_a_test: bool) -> str:
         # Below the name, only what is indented under it is its own. Above it, only what follows the test before.
         own = re.match(r"(?:\n+(?:[ \t]|panic: ).*)*", after)
         above = re.split(r"--- PASS|\(pass\)|\nok ", before)[-1]
-        reasons = re.findall(_REASON, own[0] if own else "") or re.findall(_REASON, above)[-1:]
+        reasons = _reasons(own[0] if own else "") or _reasons(above)[-1:]
     else:
         following = after.partition("\n")[2].partition("\n")[0]
         reasons = re.findall(_COMPLAINT, following) if line.startswith("error: ") else []
     reason = " ".join(reasons[0].split()) if reasons else ""
     return f"{line} {reason}" if reason and reason not in line else line
+
+
+def _reasons(output: str) -> list[str]:
+    """Go prints a test's log in the same form as its errors, so what reads like an assertion goes first."""
+    found = re.findall(_REASON, output)
+    return [reason for reason in found if re.search(_ASSERTS, reason)] or found
 
 
 @cache

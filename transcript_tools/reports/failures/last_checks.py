@@ -1,5 +1,7 @@
 """How the last checks of a session or an agent ended, and which files were changed afterwards."""
 
+import re
+
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.failures import later
 from transcript_tools.reports.failures.commands import in_short
@@ -11,6 +13,7 @@ from transcript_tools.shell.writes import named_files
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Row, Values, query, typed_rows
 
+_FIXES = re.compile(r"[:-](?:fix|write)\b|\b(?:fmt|format)\b")
 _ADDED = {"command": "VARCHAR", "changed": "BOOLEAN", "changed_files": "VARCHAR[]", "committed": "BOOLEAN"}
 
 
@@ -42,5 +45,10 @@ def _afterwards(run: Row, session: later.Session | None) -> Row:
     committed = session.last_shipped > run["when"]
     if hooked and committed:  # The hook ran again, and its output was not shown.
         return {"is_outdated": True}
+    if run["kind"] == "lint":
+        # A hook lints only what is staged, which may be a note. And a fixer may have mended what a linter found.
+        later_calls = session.soon_after(run["when"])
+        if hooked if run["passed"] else any(_FIXES.search(call.target) for call in later_calls if call.commands):
+            return {"is_outdated": True}
     committed = committed and session.last_shipped >= session.last_write
     return {"command": command, "changed": changed, "changed_files": files, "committed": committed}
