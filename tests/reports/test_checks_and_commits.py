@@ -63,6 +63,11 @@ def test_a_result_that_is_unknown_or_may_be_outdated_is_left_out(history):
     assert "Last checks" not in repr(t.session("s1"))
 
 
+def test_a_failed_pipe_names_the_program_at_its_end(history):
+    history.session().tool("Bash", "Exit code 1\nKeyError: 'id'", error=True, command="gh api x | python3 -c 'f()'")
+    assert tt.load(history.write(), ":memory:").failures()["command"].to_list() == ["gh api x | python …"]
+
+
 def test_a_change_names_the_next_commit_of_its_session(t):
     assert t.files("tax.py")["session_id", "commit"].rows() == [("s2", None), ("s1", "3f2a1bc")]
 

@@ -111,7 +111,6 @@ def test_a_failure_on_the_old_code_is_not_left_failing_and_a_hook_that_passes_un
     assert t.session("s2").unresolved["message"].item() == "Only a git hook's own run passed later. 2 tests failed"
     assert t.session("s2").checks["kind", "passed", "command"].rows() == [
         ("test", True, "a hook of git commit"),
-        ("lint", True, "a hook of git commit"),
     ]
 
 

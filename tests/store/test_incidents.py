@@ -189,6 +189,11 @@ def test_the_skills_and_servers_that_were_offered(history):
         ("a_test.go:7: want 2\na_test.go:9: all set\nFAIL\tshop/pay\t0.1s", "a_test.go:7: want 2"),
         ("a.go:1:2: possible misuse\nvet: b.go:3:4: undefined: x", "vet: b.go:3:4: undefined: x"),
         ("  1 failed\n    [firefox] › pay.spec.ts:5:3 › pays\n  2 passed (1s)", "[firefox] › pay.spec.ts:5:3 › pays"),
+        ("error: unexpected argument '-n'\n\nUsage: wrap find [ARGS]", "error: unexpected argument '-n' (from `wrap`)"),
+        (
+            "=== RUN   TestA\n    a_test.go:7: want 2\n=== RUN   TestB\n--- PASS: TestB (0s)\n--- FAIL: TestA (0s)",
+            "--- FAIL: TestA (0s) a_test.go:7: want 2",
+        ),
     ],
 )
 def test_an_error_is_named_by_its_cause(error, cause):

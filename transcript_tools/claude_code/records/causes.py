@@ -111,10 +111,15 @@ def _told(output: str, found: re.Match[str], *, names_a_test: bool) -> str:
         # Below the name, only what is indented under it is its own. Above it, only what follows the test before.
         own = re.match(r"(?:\n+(?:[ \t]|panic: ).*)*", after)
         above = re.split(r"--- PASS|\(pass\)|\nok ", before)[-1]
-        reasons = _reasons(own[0] if own else "") or _reasons(above)[-1:]
+        # Go's parallel tests print under their names, far from their verdicts.
+        name = re.escape(line.removeprefix("--- FAIL: ").partition(" ")[0])
+        named = "".join(re.findall(rf"(?m)^=== \w+ +{name}(?:/.*)?((?:\n[ \t].*)+)", output))
+        reasons = _reasons(own[0] if own else "") or _reasons(named) or _reasons(above)[-1:]
     else:
         following = after.partition("\n")[2].partition("\n")[0]
-        reasons = re.findall(_COMPLAINT, following) if line.startswith("error: ") else []
+        # A usage line shows which program refused the arguments, and that may be a wrapper.
+        usage = [f"(from `{name}`)" for name in re.findall(r"(?m)^Usage: ([\w.-]+)", after)]
+        reasons = re.findall(_COMPLAINT, following) + usage if line.startswith("error: ") else []
     reason = " ".join(reasons[0].split()) if reasons else ""
     return f"{line} {reason}" if reason and reason not in line else line
 

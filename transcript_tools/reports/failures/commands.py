@@ -17,7 +17,10 @@ def in_short(line: str, cwd: str | None, check: str | None = None) -> str:
     if found := _working(line, cwd, check):
         *before, last = {command.step.text: command for command in found}.values()
         text = f"{last.name} …" if last.name == "git commit" or "\n" in last.step.text else last.step.text
-        if not (last.check or last.step.decides):  # It was something after it that failed.
+        end = commands_of(line, cwd)[-1]
+        if end.step.piped and end.program not in READERS and not last.check:
+            text += f" | {end.program} …"
+        elif not (last.check or last.step.decides):  # It was something after it that failed.
             text += " …"
         earlier = {c.name: " && " if c.step.decides else "; " for c in before}
         return "".join(f"{name} …{link}" for name, link in earlier.items()) + text
