@@ -201,6 +201,7 @@ OTHER_TEXTS += [
 
 LOOK_ALIKES = r"""
 mkdir -p build/reports
+Set-KeyHandler -Key Ctrl+x -Description 'MyShViCtrlXKeyHandler'
 Das Passwort ist abgelaufen, auch für Office365
 docker run -p 8080:8080 shop
 docker run --name mysql -p3306:3306 mysql

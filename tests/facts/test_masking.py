@@ -216,7 +216,7 @@ def test_the_version_is_raised_when_the_results_change():
     ]
     texts = pl.DataFrame({"text": cases}).with_row_index()
     results = masking.mask(texts["text"]).to_list(), masking.find(texts).rows(), patterns.SHAPE_SEARCHES
-    assert (patterns.VERSION, zlib.crc32(ascii(results).encode())) == ("2", 2176204088)
+    assert (patterns.VERSION, zlib.crc32(ascii(results).encode())) == ("3", 3199359122)
 
 
 def test_the_version_needs_no_polars():

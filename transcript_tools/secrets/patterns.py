@@ -6,7 +6,7 @@ times as slow. Hence the several searches, and no word that starts one is matche
 """
 
 # Raise it when `mask` or `find` gives another result, as a test will ask. Every database is then masked and read again.
-VERSION = "2"
+VERSION = "3"
 
 # Colours and cursor moves, titles and links, character sets, and short codes. No escape is left to start a new one.
 ESCAPE = r"\x1b(?:\[[0-9:;<=>?]*[ -/]*[@-~]|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>\\])?"

@@ -68,6 +68,8 @@ def is_secret(value: str, need: Need) -> bool:
         return False
     if need is Need.ANY or (len(value) >= 12 and login_password(value)):
         return True
+    if re.fullmatch(r"[A-Za-z]*(?:Key|Token|Secret|Password)(?:[A-Z][a-z]{2,})+", value):  # `ViCtrlXKeyHandler`
+        return False
     if need is Need.RANDOM:
         return (
             bool(re.search("[A-Za-z0-9]{10}|^[A-Za-z0-9+/]{20}", value))
