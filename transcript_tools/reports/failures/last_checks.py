@@ -24,11 +24,34 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     sessions = later.load(
         connection, [(run["session_id"], run["when"]) for run in runs if run["target"]], values.get("agent")
     )
-    rows = [run | _afterwards(run, sessions.get(run["session_id"])) for run in runs]
+    found = ((run, sessions.get(run["session_id"])) for run in runs)
+    rows = [run | _afterwards(run, session) for run, session in found if not _is_outdated(run, session)]
     table = table.without(("when", "target", "cwd"))
     types = dict(zip(table.columns, table.types, strict=True)) | _ADDED
-    table = typed_rows(types, [tuple(row[name] for name in types) for row in rows if not row.get("is_outdated")])
+    table = typed_rows(types, [tuple(row[name] for name in types) for row in rows])
     return result_of(connection, report, values, request, table)
+
+
+def _hooked(run: Row) -> str | None:
+    """The git command whose hook ran the check, if the line names no check itself."""
+    commands = commands_of(run["target"], run["cwd"])
+    if any(command.check for command in commands):
+        return None
+    return next((command.name for command in commands if command.name in later.SHIPPING), None)
+
+
+def _is_outdated(run: Row, session: later.Session | None) -> bool:
+    if not (session and run["target"]):
+        return False
+    hooked = _hooked(run)
+    if hooked and session.last_shipped > run["when"]:  # The hook ran again, and its output was not shown.
+        return True
+    if run["kind"] != "lint":
+        return False
+    if run["passed"]:  # A hook lints only what is staged, which may be a note.
+        return bool(hooked)
+    # A fixer may have mended what the linter found.
+    return any(_FIXES.search(call.target) for call in session.soon_after(run["when"]) if call.commands)
 
 
 def _afterwards(run: Row, session: later.Session | None) -> Row:
@@ -39,16 +62,7 @@ def _afterwards(run: Row, session: later.Session | None) -> Row:
     # What is removed is mostly what a build left behind.
     files = sorted({write.path for write in writes if write.path and write.reason != "rm"})
     changed = True if files else None if session.is_changed_after(run["when"], run["kind"]) else False
-    commands = commands_of(run["target"], run["cwd"])
-    hooked = [c.name for c in commands if c.name in later.SHIPPING and not any(c.check for c in commands)]
-    command = f"a hook of {hooked[0]}" if hooked else in_short(run["target"], run["cwd"], run["kind"])
-    committed = session.last_shipped > run["when"]
-    if hooked and committed:  # The hook ran again, and its output was not shown.
-        return {"is_outdated": True}
-    if run["kind"] == "lint":
-        # A hook lints only what is staged, which may be a note. And a fixer may have mended what a linter found.
-        later_calls = session.soon_after(run["when"])
-        if hooked if run["passed"] else any(_FIXES.search(call.target) for call in later_calls if call.commands):
-            return {"is_outdated": True}
-    committed = committed and session.last_shipped >= session.last_write
+    hooked = _hooked(run)
+    command = f"a hook of {hooked}" if hooked else in_short(run["target"], run["cwd"], run["kind"])
+    committed = session.last_shipped > run["when"] and session.last_shipped >= session.last_write
     return {"command": command, "changed": changed, "changed_files": files, "committed": committed}
