@@ -184,6 +184,15 @@ The password should be «Summer24!»
 Log in with «Summer24!» as password
 пароль от базы: «Summer24!»
 密码是«Kv83nWq5Tz»
+creds: admin:«Summer24!»
+The credentials are ann@a.test / «Kv83nWq5Tz»
+BASIC_AUTH=admin:«swordfish»
+Try https://a.test/admin (admin / «Summer24!»)
+The password for https://a.test/admin is «Summer24!»
+Password for 'https://ann@a.test': «Summer24!»
+the passphrase is "«correct horse battery staple»"
+pass phrase: "«Correct horse battery staple»"
+use the password '«blue moon river»'
 git clone https://«Kv83nWq5TzHd72mXa9»@a.test/shop.git
 https://hooks.slack.com/«services/T0KV83NWQ/B0HD72MXA/Kv83nWq5TzHd72mXa9»
 https://discord.com/«api/webhooks/4820193756/Kv83nWq5TzHd72mXa9Kv83nWq5TzHd72mXa9»
@@ -263,6 +272,12 @@ The password is stored as a hash, and the token is base64-encoded.
 Use the --password flag, or docker login with -p and a file.
 Bearer authentication is described above.
 Password: required
+Turn off login with password authentication, and use an encrypted password store.
+The password is "wrong", or the password is "too short".
+credentials: aws/profile1
+"auth": "workspace:*", auth: localhost:8080, AUTH=$NAME:$WORD
+curl http://localhost:8080/a user:email
+Password for 'https://a.test': sent 4 KB → 9f3c77e21b04d5a
 Reset your password: click the link.
 A row is identified by 'name'.
 The file starts with -----BEGIN PRIVATE KEY----- and goes on for some thirty lines of text.

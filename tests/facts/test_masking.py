@@ -197,6 +197,8 @@ def test_masking_twice_changes_nothing(text):
         "mysql ",
         "sshpass -p ",
         "://a:",
+        "creds: a:",
+        "password for a://",
         f"eyJ{AWS}-",
         BEGIN + " a",
         "\x1b]",
@@ -216,7 +218,7 @@ def test_the_version_is_raised_when_the_results_change():
     ]
     texts = pl.DataFrame({"text": cases}).with_row_index()
     results = masking.mask(texts["text"]).to_list(), masking.find(texts).rows(), patterns.SHAPE_SEARCHES
-    assert (patterns.VERSION, zlib.crc32(ascii(results).encode())) == ("3", 3199359122)
+    assert (patterns.VERSION, zlib.crc32(ascii(results).encode())) == ("4", 2876557020)
 
 
 def test_the_version_needs_no_polars():

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from transcript_tools.secrets.literals import Literal, literal_at, word_at
 from transcript_tools.secrets.patterns import ENGLISH, FOREIGN, QUOTE, SIGN
 from transcript_tools.secrets.spans import Span, if_secret
-from transcript_tools.secrets.values import MASK, Need
+from transcript_tools.secrets.values import MASK, Need, is_chosen
 
 _WORD = re.compile(rf"(?:(?P<foreign>{FOREIGN})|(?:{ENGLISH})s?(?![a-z]|(?<=[A-Z]{{2}})[A-Z]))[A-Za-z0-9_-]*")
 _LONG_WORD = re.compile(r"""[^\s"'`;&|,]{200,}""")
@@ -20,14 +20,14 @@ _NEAR_CHARS, _NEAR_WORDS = 120, 10
 
 # What a name says. People choose passwords, so any word can be one. Keys and tokens are made by machines.
 _PASSWORD = re.compile(
-    r"(?i:pass(?:word|wd|phrase|code|wort)|(?:db|sql|smtp|mail|ftp|ssh|admin|root|user|redis|store|key|require)[_-]?"
+    r"(?i:pass(?:word|wd| ?phrase|code|wort)|(?:db|sql|smtp|mail|ftp|ssh|admin|root|user|redis|store|key|require)[_-]?"
     r"(?:pass|pw)|(?:client|app|api|jwt|session|webhook)[_-]?secret|^pw$)|_(?:PASS|PW)|^Pwd$"
 )
 _KEY = r"(?:api|access|private|priv|auth|signing|encryption|master|licen[cs]e|account|service|role|client|app|shared)"
 _TOKEN = re.compile(rf"(?i)(?:secret|pass|pwd?|psk|token|bearer|authorization|{_KEY}[ _-]?key)(?!s)")
 _KIND = re.compile(r"(?i)(?P<aws_secret>secret_?access)|(?P<bearer_token>^bearer$|authorization$)|(?P<cookie>cookie$)")
 _NO_SECRET = re.compile(
-    rf"{MASK}|^PASS:|PWD=/|^(?i:pass) "  # A test's result, the working directory and a verb.
+    rf"{MASK}|^PASS:|PWD=/|^(?i:pass (?!phrase))"  # A test's result, the working directory and a verb.
     r"|(?i:(?:pub|public|publishable|page|pagination|continuation|next|idempotency|cache)[ _-]?(?:key|token))"
     r"|(?:_ID|Id|_id|(?i:hash|encrypted))\b|(?i:enclave)"
 )
@@ -40,9 +40,11 @@ _ENDS_WITH_THE_WORD = re.compile(
 _TYPE = r": ?(?:str|string|String|&str|SecretStr|Optional\[str\])| string"
 _SETS = re.compile(
     rf"{QUOTE}?,?\s+{QUOTE}?value{QUOTE}? ?[:=] ?"  # key="Password" value="…"
-    rf"|(?:{QUOTE}\]?|\*\*|`|{_TYPE})?[ \t]*{SIGN}(?:\*\* )?(?:%20|[ \t]*)|>| |%20"
+    rf"|(?:{QUOTE}\]?|\*\*|`|{_TYPE})?[ \t]*{SIGN}(?:\*\* )?(?:%20|[ \t]*)"
+    rf"|>| (?:is|was)(?: now)?:? (?={QUOTE})| |%20"
 )
-_SETS_WITHOUT_SIGN = re.compile(r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\blogin \S+|(?i: with|encrypted)) $")
+_SETS_WITHOUT_SIGN = re.compile(r"(?:\bENV|\bsetx?|\bsetenv|\bset -[a-zA-Z]+|\blogin (?!with|by|using|and)\S+) $")
+_SETS_A_STRING = re.compile(r"(?i)\b(?:with|encrypted|use|using)(?: the)? $")  # Without quotes, prose follows.
 _LABEL = re.compile(r"[A-Z][a-z]+ [a-z]|Password$|(?i:.*\b(?:password|passphrase|secret|is|be|too|must) |.* pass)")
 _LINE_END = re.compile(r"[ \t]*(?:$|[\r\n]|\\n|#)")
 _ENCODED_END = re.compile(r"%26|%22|%20|%2C")
@@ -60,7 +62,7 @@ _IS = "is|was|be|to|now|ist|lautet|es|est|é|è|är|er|je|jest|là|это"  # In
 _POINTS_AT = re.compile(rf"""(?i)(?:^|^'s|[:=：>|—–是は]| -|\b(?:{_IS}|basic|token|bot|apikey))\W*$|["'`]$""")
 _NO_VALUE = re.compile(r"^(?:toolu|msg|req|call)_|\.\.|[:=][^=]|^[a-z-]{3,}[./][a-z-]{2}|^[0-9a-f]{7,15}$")
 _COMMIT_OR_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{8}-[0-9a-f-]{27}")
-_CHOSEN = re.compile(r"[^\s./]*[0-9!@#$%^&*][^\s./]*(?<![a-z]{3})|\w*[!@#$%^&*]\w*")  # `Summer24!`, but not `Web3Auth`.
+_FOR_AN_ADDRESS = re.compile(r" (?:for|to|of|on|at) \S?[a-z]+://\S{1,200}?(?::| is| was) ")
 _BEFORE = re.compile(r"""([^\s"'`;]+)["'`]? (?:as |(?:as|is) (?:the|my|our|your) (?:[A-Za-z]+ ){0,2})$""")
 _TABLE = re.compile(r"[^|\n]{0,12}\|.*\n\|[ :]*--(?:.*\n\|)*.*")
 _CSV_HEADING = re.compile(r"[\w -]{1,30}([,\t])(?:[\w -]{1,30}\1)*[\w -]{1,30}\r?\n")
@@ -133,11 +135,18 @@ def _need_of_link(text: str, name: _Name, link: str, literal: Literal) -> Need |
     if link == ">":
         return Need.ANY if after == "</" else None
     if link in (" ", "%20"):
-        if is_option or _SETS_WITHOUT_SIGN.search(name.before):
+        if (
+            is_option
+            or _SETS_WITHOUT_SIGN.search(name.before)
+            or (literal.quoted and _SETS_A_STRING.search(name.before))
+        ):
             return Need.ANY if literal.quoted else Need.NO_NAME
         return Need.MIXED if name.kind == "bearer_token" else None
+    if link.startswith((" is", " was")) and not (literal.quoted and name.need is Need.ANY):
+        return None
     if literal.quoted:
-        is_label = not is_upper and _LABEL.match(text[literal.start : literal.end])
+        value = text[literal.start : literal.end]
+        is_label = not is_upper and _LABEL.match(value.lower() if name.text.endswith("hrase") else value)
         return Need.MIXED if is_label or "==" in link or "!=" in link else Need.ANY
     if link == "= ":  # To a shell the value is empty, and a command follows.
         return Need.RANDOM if is_upper else Need.MIXED
@@ -168,8 +177,8 @@ def _need_of_gap(name: _Name, gap: str, value: str) -> Need | None:
         return None
     if _COMMIT_OR_ID.fullmatch(value) and (not is_pointed_at or "\n" in gap[:2] or name.text.lower() == "key"):
         return None
-    is_chosen = name.kind == "bearer_token" or (name.need is Need.ANY and _CHOSEN.fullmatch(value))
-    return Need.MIXED if is_pointed_at and is_chosen else Need.RANDOM
+    may_be_plain = name.kind == "bearer_token" or (name.need is Need.ANY and is_chosen(value))
+    return Need.MIXED if is_pointed_at and may_be_plain else Need.RANDOM
 
 
 def _candidates(text: str, name: _Name) -> Iterator[tuple[Literal, str]]:
@@ -183,6 +192,8 @@ def _candidates(text: str, name: _Name) -> Iterator[tuple[Literal, str]]:
     if name.need is Need.ANY and (cells := [*_csv_column(text, name)]):
         yield from ((cell, ": ") for cell in cells)
         return
+    if address := _FOR_AN_ADDRESS.match(text, name.end):
+        yield literal_at(text, address.end()), ": "
     reach = _REACH.match(text, name.end, name.end + _NEAR_CHARS)
     for word in islice(_CANDIDATE.finditer(text, name.end, reach.end() if reach else 0), _NEAR_WORDS):
         if len(word[0]) >= (16 if word[0].isalpha() else 6):

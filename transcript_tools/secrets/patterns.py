@@ -6,7 +6,7 @@ times as slow. Hence the several searches, and no word that starts one is matche
 """
 
 # Raise it when `mask` or `find` gives another result, as a test will ask. Every database is then masked and read again.
-VERSION = "3"
+VERSION = "4"
 
 # Colours and cursor moves, titles and links, character sets, and short codes. No escape is left to start a new one.
 ESCAPE = r"\x1b(?:\[[0-9:;<=>?]*[ -/]*[@-~]|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>\\])?"
@@ -73,7 +73,7 @@ SHAPE_SEARCHES = (
 
 # The words that name a secret, some without the first letter, whose case varies.
 _WHOLE_WORDS = _cased("pwd psk secret token key creds credential bearer") + "|ookie|[_ ]pw|_PW|pw:|PW:|&sig"
-ENGLISH = f"{_cased('pass')}(?i:word|wd|phrase|code|wort)?|{_cased('auth')}(?i:orization)?|{_WHOLE_WORDS}"
+ENGLISH = f"{_cased('pass')}(?i:word|wd| ?phrase|code|wort)?|{_cased('auth')}(?i:orization)?|{_WHOLE_WORDS}"
 FOREIGN = (
     "[Mm]ot de passe|ennwort|achtwoord|ontraseña|[Ss]enha|SENHA|ösenord|assord|dgangskode|alasana|asło|[Hh]eslo|elszó"
     "|[Şş]ifre|ật khẩu|ароль|окен|[Кк]люч|[Cc]lave|[Cc]have|密码|密碼|密钥|令牌|パスワード|トークン|비밀번호|토큰"
@@ -86,6 +86,12 @@ ENCODED_URL = r"%3A%2F%2F[A-Za-z0-9_.-]*%3A((?:[A-Za-z0-9_.~!*-]|%2[0-9A-E]|%40)
 AFTER_DSN = r"@(?:tcp|unix)\("  # Go writes MySQL's addresses without a scheme.
 SQL = r"(?:IDENTIFIED|identified) (?i:(?:with [a-z0-9_]+ )?by) "
 LOGIN = r"""uth(?:=| = )?\(["'][^\s"'(]+["'], ?"""  # auth=("name", "…")
+# What leads up to the password in `creds: ann:…`, or in `https://a.test (admin / …)`.
+_ACCOUNT = r"(?:[A-Za-z][A-Za-z0-9_.@-]*(?::| / )|admin/|root/)"
+_USUAL_ACCOUNT = r"(?:admin|root|user|[A-Za-z0-9_.-]+@[a-z.-]+)[a-z0-9]*(?::| / )"
+_LOGINS = "reds|redentials|REDS|REDENTIALS|uth|UTH|ogin|:pass"
+PAIR = rf"""(?:{_LOGINS})(?:["']? ?[:=] ?| are | is | with | as )["'`]?{_ACCOUNT}"""
+PAIR_AFTER_URL = rf"://[!-~]+ (?:with |as |- )?\(?{_USUAL_ACCOUNT}"
 READS_PIPE = "sudo -k?S|chpasswd|--password-stdin|--with-token"
 _USER = r"""["']?[^\s:"']*:"""
 # Programs, and the option after which each takes a password. An option such as `--password` is a name, as above.
@@ -125,10 +131,12 @@ _JUMBLE = (
 _NEAR_A_JUMBLE = rf"{_NEAR}(?:{_JUMBLE}|\|[ :]*--)"
 _NAME_END = rf"(?:[_.-]?[0-9]|[_.-][A-Za-z]+)?(?:{QUOTE}\]?|[*`]+| string)?"
 _SET = rf"""{_NAME_END}(?:[ \t]*{SIGN}|>| ["']|,?\s+"?value|(?: is| to| was| now)*[ \t(,]+[!-~]*[0-9])"""
-_RARE = f"{FOREIGN}|assw|ASSW|assphrase|repass|eypass|_PASS|[_ ]pw[ :=]|_PW|(?:as|is) the (?:token|secret|key)"
+_RARE = (
+    f"{FOREIGN}|assw|ASSW|assphrase|ass phrase|repass|eypass|_PASS|[_ ]pw[ :=]|_PW|(?:as|is) the (?:token|secret|key)"
+)
 NAME_SIEVES = (f"(?:{ENGLISH})(?:{_SET}|{_NEAR_A_JUMBLE})", _RARE)
 NAME_SIEVES_FOR_ROWS = (f"(?:{ENGLISH})(?:{_NEAR_A_JUMBLE})", FOREIGN)  # Only what a machine made up is reported.
 PLACE_SIEVES = (
-    rf"(?:://[^\s:/]*:\S+@|{URL_USER}|{ENCODED_URL}|{AFTER_DSN}).*",
-    rf"""(?:{_COMMAND}|{SQL}["']|{LOGIN}|{READS_PIPE}){_REST_OF_LINE}""",
+    rf"(?:://[^\s:/]*:\S+@|{URL_USER}|{ENCODED_URL}|{AFTER_DSN}|{PAIR_AFTER_URL}).*",
+    rf"""(?:{_COMMAND}|{SQL}["']|{LOGIN}|{PAIR}|{READS_PIPE}){_REST_OF_LINE}""",
 )

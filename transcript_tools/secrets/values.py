@@ -41,7 +41,7 @@ _WORDS = (
     "|changed|updated|enabled|disabled|hidden|redacted|filtered|masked|encrypted|str|string|text|bytes|int|integer"
     "|number|bool|boolean|any|object|unknown|varchar|value|input|field|prompt|stdin|ask|include|omit|inherit|read|write"
     "|bearer|basic|flags?|options?|argument|parameter|switch|and|are|but|can|for|from|into|not|that|the|then|when|will"
-    "|with|was|instead|here|self|this|data|args|line|todo"
+    "|with|was|instead|here|self|this|data|args|line|todo|wrong"
 )
 _NO_SECRET = re.compile("|".join([*_STANDS_FOR_ANOTHER, *_SOMETHING_ELSE, rf"(?i:{_WORDS})\??$"]))
 _MENTIONS_A_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth|hash")
@@ -79,6 +79,11 @@ def is_secret(value: str, need: Need) -> bool:
     if _NAME.fullmatch(value) and re.search(r"[a-z0-9](?:Key|Token|Secret|Password)$", value):  # `Ed25519PrivateKey`
         return False
     return _is_random(value) or _is_mixed(value) or (need is Need.NO_NAME and _is_no_name(value))
+
+
+def is_chosen(value: str) -> bool:
+    """Whether `value` is like a password that a person chose: `Summer24!`, but not `Web3Auth` or a path."""
+    return bool(re.fullmatch(r"[^\s./]*[0-9!@#$%^&*][^\s./]*(?<![a-z]{3})|\w*[!@#$%^&*]\w*", value[:_JUDGED_CHARS]))
 
 
 def is_masked(value: str, *, may_be_cut: bool) -> bool:
