@@ -177,7 +177,6 @@ def test_the_skills_and_servers_that_were_offered(history):
         ("npm warn old\n[TypeError: no function]", "[TypeError: no function]"),
         ("Running\n\n  1) test the cart (CartTest)", "1) test the cart (CartTest)"),
         ("# shop\na.go:1:1: warning: old\na.go:6:2: unused import", "a.go:6:2: unused import"),
-        ("The user doesn't want to proceed with this tool use. To proceed, the user said:\nUse uv.", "Use uv."),
         ("The user doesn't want to proceed with this tool use. STOP.", "Rejected, with no reason given"),
         ("Permission for this action was denied by the auto mode classifier. Reason: It deletes.", "It deletes."),
         ("PreToolUse:Bash hook error: [guard.sh]: No pushing.", "No pushing."),

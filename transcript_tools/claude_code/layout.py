@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Raise this when the same bytes would give other facts, or a fact gains a field: files that still exist
 # are then read again.
-PARSER_VERSION = 15
+PARSER_VERSION = 16
 
 # Any other record type is kept as an event too, and `tt doctor` names it.
 KNOWN_TYPES = """

@@ -4,11 +4,11 @@ import re
 from functools import cache
 
 from transcript_tools.claude_code.records.summaries import SIGNS, TASK_PREFIX, line_pattern
+from transcript_tools.secrets.patterns import ESCAPE
 
-# The client's boilerplate, up to the reason that a person, a hook or auto mode gave.
+# The client's boilerplate, up to the reason that a hook or auto mode gave.
 _BEFORE_REASON = re.compile(
-    r"(?:The user doesn't want|User rejected|Permission (?:for|to) ).{0,600}?"
-    r"(?:the user said|reason for the rejection|Reason):\s*(?=\S)"
+    r"Permission (?:for|to) .{0,600}?Reason:\s*(?=\S)"
     r"|(?:Error: )?\w+:\S+ hook (?:blocking )?error: (?:\[.{0,2000}?\]: )?"
     r"|Agent terminated early due to an API error: ",
     re.DOTALL,
@@ -55,7 +55,7 @@ _SURE_SIGNS = 3
 _CUT = " characters truncated] ..."
 _HEADING_CHARS = 30  # A shorter sentence, such as `Invalid request.`, has its reason below it.
 _LINE_START = re.compile(r"\r\n?|\x1b\[1?G")  # A progress line ends in a move to the first column.
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")  # Colours, moves and links.
+_ESCAPE = re.compile(ESCAPE)
 _SEARCHED_CHARS = 40_000  # The client cuts a command's output at 30,000.
 
 

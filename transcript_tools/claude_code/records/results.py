@@ -27,8 +27,12 @@ _DENIED = re.compile(
     r"|' needs approval|haven't granted it yet|was blocked\. For security"
     r"|[Aa]uto mode (?:classifier|cannot|could not))"
 )
-# "Chat about this" on a question sends the client's words, not the person's.
-_SAID = re.compile(r"The user doesn't want.{0,600}?the user said:(?!\s*The user wants to clarify)(.*)", re.DOTALL)
+# What comes before a person's words. "Chat about this" on a question sends the client's own there.
+_BEFORE_WORDS = re.compile(
+    r"(?:Error: )?(?:The user doesn't want|User rejected|Permission for this tool use).{0,600}?"
+    r"(?:[Tt]he user said|reason for the rejection):(?P<chat>\s*The user wants to clarify)?",
+    re.DOTALL,
+)
 _CLIENTS_NOTE = "\n\nNote: The user's next message may contain"
 _STRUCTURED_REJECTION = ("User rejected tool use", "Error: The user doesn't want")
 _PLAN_APPROVED = ("User has approved your plan", "User has approved exiting plan mode")
@@ -50,13 +54,20 @@ def add_result(facts: Facts, at: At, record: Record, block: Record) -> None:
         outcome, error = "error", _message_of(text)
     else:
         outcome = "ok"
+    # The words are a message and no part of the error, so that they go with `keep_text = false`.
+    if error and outcome == "denied" and (lead := _BEFORE_WORDS.match(error)):
+        if not lead["chat"]:
+            add_message(facts, at, "refusal", error[lead.end() :].partition(_CLIENTS_NOTE)[0])
+        error, cause = lead[0], "Rejected, to talk it over" if lead["chat"] else "Rejected, with a reason"
+    else:
+        cause = cause_of(error, from_program=not text.startswith("<tool_use_error>")) if error else ""
     result = _result(
         tool_use_id=call_id,
         outcome=outcome,
         is_error=is_error,
         chars=len(text),
         error_text=error,
-        error_cause=(cause_of(error, from_program=not text.startswith("<tool_use_error>")) or None) if error else None,
+        error_cause=cause or None,
         web_searches=details.get("searchCount"),
         denial_kind=record.get("toolDenialKind"),
         decided_by=mapping(record.get("permissionDecision")).get("source"),
@@ -67,8 +78,6 @@ def add_result(facts: Facts, at: At, record: Record, block: Record) -> None:
     facts.scan(at, "tool result", text, call_id)
     if outcome == "blocked":
         add_blocking_hook(facts, at, call_id, error or "")
-    elif outcome == "denied" and (said := _SAID.match(error or "")):
-        add_message(facts, at, "refusal", said[1].partition(_CLIENTS_NOTE)[0])
     if text.startswith(_PLAN_APPROVED):  # The mode that was chosen with it is recorded only later.
         facts.add(at, Mode(None))
     # The tool is not known here. Subagents' results and failures have no details to tell it by.

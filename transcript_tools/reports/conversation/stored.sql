@@ -44,9 +44,10 @@ LEFT JOIN (SELECT *, about_call AS tool_use_id FROM said) USING (session_id, age
 UNION ALL BY NAME
 SELECT
     session_id, agent_id, seq, ts + to_milliseconds(duration_ms) AS ts, part, 'result' AS kind, tool, tool_use_id, outcome,
-    server_side, coalesce(error_text, if(about_call <> tool_use_id, NULL, words)) AS text, false AS whole
+    server_side, false AS whole,
+    coalesce(error_text || if(said_kind = 'refusal', ' ' || words, ''), if(about_call <> tool_use_id OR said_kind = 'refusal', NULL, words)) AS text
 FROM (SELECT * REPLACE (result_seq AS seq) FROM tool_calls) SEMI JOIN wanted_seqs USING (session_id, agent_id, seq)
-LEFT JOIN (FROM said WHERE said_kind = 'answer') USING (session_id, agent_id, seq);
+LEFT JOIN (FROM said WHERE said_kind IN ('answer', 'refusal')) USING (session_id, agent_id, seq);
 
 -- Where each child of the selected agents starts. `seq` is that of its call, if it has one.
 CREATE OR REPLACE TEMP VIEW branch_entries AS

@@ -3,17 +3,22 @@ WITH
     calls AS (FROM tool_calls WHERE passes(session_id, selection().session) AND outcome IN ('denied', 'interrupted', 'pending')),
     refusals AS (
         SELECT session_id, agent_id, result_seq AS seq, 'refusal' AS kind, ts, tool, target, tool_use_id
-        FROM calls WHERE outcome = 'denied' AND contains(error_text, 'the user said:') AND NOT contains(error_text, 'The user wants to clarify')
+        FROM calls WHERE outcome = 'denied' AND regexp_matches(error_text, '[Tt]he user said:|reason for the rejection:')
+            AND NOT contains(error_text, 'The user wants to clarify')
     ),
-    -- A subagent's interruption is also its parent's. A prompt belongs to the last one before it, unless Claude went on first.
+    -- A subagent's interruption is also its parent's. A prompt belongs to the one just before it. Before Claude has
+    -- begun, an interruption only takes a prompt back.
     steps AS (
-        SELECT session_id, seq, ts, role, lag((role, seq)) OVER (PARTITION BY session_id ORDER BY seq) AS before
+        SELECT
+            session_id, seq, ts, role, lag(role) OVER in_order AS before,
+            lag(nullif(role, 'interrupt') IGNORE NULLS) OVER in_order AS interrupted
         FROM events
-        WHERE passes(session_id, selection().session) AND agent_id = 'main' AND role IN ('interrupt', 'prompt', 'reply', 'call', 'answer')
+        WHERE passes(session_id, selection().session) AND agent_id = 'main' AND role IN ('interrupt', 'prompt', 'command', 'reply', 'call', 'answer')
+        WINDOW in_order AS (PARTITION BY session_id ORDER BY seq)
     ),
     interruptions AS (
         SELECT steps.session_id, 'main' AS agent_id, steps.seq, 'interruption' AS kind, steps.ts, tool, target, tool_use_id
-        FROM (FROM steps WHERE role = 'prompt' AND before[1] = 'interrupt') AS steps
+        FROM (FROM steps WHERE role = 'prompt' AND before = 'interrupt' AND interrupted IN ('reply', 'call', 'answer')) AS steps
         -- It stopped a call only if that was made in the last turn before it.
         ASOF LEFT JOIN (SELECT session_id, seq AS turn_seq, turn_id FROM turns WHERE agent_id = 'main' AND passes(session_id, selection().session)) AS last
             ON last.session_id = steps.session_id AND steps.seq > turn_seq

@@ -142,8 +142,8 @@ CREATE OR REPLACE TABLE tool_calls (
     result_chars INTEGER,  -- The length of the result's text.
     is_error BOOLEAN,      -- As recorded. NULL without a result.
     outcome VARCHAR,       -- `ok`, `error`, `denied`, `blocked` (by a hook), `interrupted` or `pending`. A command that failed later, in the background, has `error`.
-    error_text VARCHAR,    -- The first 500 characters of a failed call's result, with secrets masked.
-    error_cause VARCHAR,   -- The line of that result which says why, or the reason that was given for a refusal.
+    error_text VARCHAR,    -- The first 500 characters of a failed call's result, with secrets masked. What a person said in refusing it is in `messages`.
+    error_cause VARCHAR,   -- The line of that result which says why, or the reason that a hook or auto mode gave.
     permission_mode VARCHAR, -- The last mode recorded in its thread, else the one under which its agent was started. Approving a plan changes it to an unknown one.
     decided_by VARCHAR,    -- Who allowed or refused it, where recorded: `config`, `hook`, or `user_…` if a person was asked.
     decision_reason VARCHAR, -- What that decision rested on, where recorded, such as `rule` or `hook`.
