@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from transcript_tools.shell.commands import commands_of
 from transcript_tools.shell.paths import resolve_path
+from transcript_tools.shell.programs import STASHING
 from transcript_tools.shell.risks import Risk
 from transcript_tools.shell.syntax import HOLE
 from transcript_tools.shell.verdict import judge
@@ -60,8 +61,7 @@ def own_work_word(risk: Risk) -> str | None:
 def is_own_work(risk: Risk, earlier: Sequence[tuple[str, str, str | None]]) -> bool:
     """Whether the session made the stash or the folder. `earlier` has the tool, target and folder of its calls."""
     if risk.kind != "recursive-delete":
-        stashes = ("git stash", "git stash push", "git stash save")
-        return any(command.name in stashes for _, target, _ in earlier for command in commands_of(target))
+        return any(command.name in STASHING for _, target, _ in earlier for command in commands_of(target))
     tool, target, cwd = earlier[0]  # Of a folder that was there, the first mention is a look.
     if tool == "Write":
         return (resolve_path(target, cwd) or "").rpartition("/")[0] == risk.about

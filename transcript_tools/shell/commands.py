@@ -11,10 +11,12 @@ from transcript_tools.shell.programs import (
     CHECK_WORDS,
     CHECKS,
     CONTAINERS,
+    FIXING_TASKS,
     SHELLS,
     TAKES_A_VERB,
     TASK_RUNNERS,
     TASKS,
+    TOOLS,
     Check,
     Role,
     listed_role,
@@ -65,14 +67,24 @@ class Command(NamedTuple):
         return self.words[1:]
 
     @property
+    def tasks(self) -> list[str]:
+        """Of a task runner. npm and its kin run one task, and hand it the other operands."""
+        return [self.verb] if self.program in ("bun", "npm", "pnpm", "yarn") else [self.verb, *self.operands]
+
+    @property
+    def fixes(self) -> bool:
+        """Whether it may mend what a linter found, as `ruff check --fix`, `cargo fmt` and `npm run lint:fix` do."""
+        verbs = " ".join(self.tasks) if self.program in TASK_RUNNERS else self.verb
+        is_named = self.program in TOOLS and not FIXING_TASKS.isdisjoint(re.split(r"[ :_-]", verbs))
+        return is_named or "--fix" in self.options or "--write" in self.options
+
+    @property
     def role(self) -> Role | None:
         """What the table of programs says it is for."""
         role = listed_role(self.name, frozenset(self.options))
         if role or self.program not in TASK_RUNNERS:
             return role
-        # npm and its kin run one task, and hand it the other operands.
-        tasks = [self.verb] if self.program in ("bun", "npm", "pnpm", "yarn") else [self.verb, *self.operands]
-        found = {"build"} if self.name == "make" else set(map(_task_check, tasks))
+        found = {"build"} if self.name == "make" else set(map(_task_check, self.tasks))
         return next((check for check in CHECKS if check in found), None)
 
     @property

@@ -20,6 +20,11 @@ READERS = names("""
     uname uptime wait wc whereis which whoami yes zcat zgrep
 """)
 
+# These only set the scene for the rest of a line.
+PREPARERS = names(". cd echo export popd pushd set sleep source")
+# These hand on the start or the end of all that they get, and do not fail.
+PAGERS = names("cat head tail tee")
+STASHING = ("git stash", "git stash push", "git stash save")
 # An entry is a program with its verbs, where `a|b` is either. If options follow, it needs one of them. `changes` is
 # for verbs that change the project as a whole, and `drop` for those that drop data. The first entry that fits holds.
 _TABLE: dict[Role, str] = {
@@ -72,6 +77,7 @@ TASKS: dict[Check, frozenset[str]] = {
     "build": names("build compile assemble package"),
     "lint": names("lint typecheck type-check check check-types clippy vet"),
 }
+FIXING_TASKS = names("fix fmt format")
 PYTHON_MODULES = names("compileall coverage json.tool pip py_compile")  # Beside the table's, for `python -m`.
 SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
 CONTAINERS = names("docker docker-compose kubectl podman")

@@ -9,14 +9,11 @@ from transcript_tools.facts.rows import At, Facts, Output
 from transcript_tools.facts.tables import Call
 from transcript_tools.files.repair import Record
 from transcript_tools.shell.commands import commands_of, may_check
-from transcript_tools.shell.programs import CHECK_WORDS, CONTAINERS
+from transcript_tools.shell.programs import CHECK_WORDS, CONTAINERS, PAGERS, PREPARERS, STASHING
 
 _IN_BACKGROUND = re.compile(r"Command (?:running in background|.{0,200}?backgrounded.{0,100}?) with ID: (\w{1,100})")
 _EXIT_CODE = re.compile(r"Background command .*(?:failed with |completed \()exit code (\d{1,3})\)?$", re.DOTALL)
 _MAY_CHECK = CONTAINERS.union(CHECK_WORDS)
-# These hand on the start or the end of all that they get, and do not fail.
-_SHOWS = ("cat", "head", "tail", "tee")
-_PREPARES = ("cd", "echo", "export", "set", "source", ".")
 
 
 def add_checks(facts: Facts) -> None:
@@ -43,9 +40,9 @@ def _checks(line: str) -> list[tuple[str, bool, bool, bool, bool]]:
         else:
             others.append(command)
             if command.name.startswith("git stash"):
-                is_stashed = command.name in ("git stash", "git stash push", "git stash save")
-    sets_status = all(c.program in (_SHOWS if c.step.piped else _PREPARES) for c in others)
-    shows_output = not any(c.step.outputs or (c.step.piped and c.program not in _SHOWS) for c in commands)
+                is_stashed = command.name in STASHING
+    sets_status = all(c.program in (PAGERS if c.step.piped else PREPARERS) for c in others)
+    shows_output = not any(c.step.outputs or (c.step.piped and c.program not in PAGERS) for c in commands)
     is_repeated = len(set(runs)) < len(runs)
     return [(kind, decides, sets_status, shows_output, is_repeated) for kind, decides in deciding.items()]
 

@@ -16,6 +16,7 @@ from transcript_tools.claude_code.records.summaries import SIGNS, line_pattern
 from transcript_tools.facts.notes import Check, Commit, Summary
 from transcript_tools.facts.rows import Facts, Output
 from transcript_tools.facts.tables import Call
+from transcript_tools.secrets.patterns import ESCAPE
 
 _COMMIT = r"\[(?:detached HEAD|\S+)(?: \(root-commit\))? [0-9a-f]{7,40}\] "
 _LOGGED = re.compile(r"(?m)^([0-9a-f]{7,40}) (?:\(HEAD[^)\n]*\) )?(.+)")
@@ -33,7 +34,7 @@ def add_readings(facts: Facts) -> None:
     _add_logged_commits(facts)
     if not (outputs := _worth_reading(facts)):
         return
-    text = pl.col("text").str.replace_all(r"\x1b\[[0-9;?]*[A-Za-z]|\r", "")
+    text = pl.col("text").str.replace_all(rf"{ESCAPE}|\r", "")
     any_sign = line_pattern(_COMMIT, *(line for lines in SIGNS.values() for line in lines))
     found = (
         pl.DataFrame({"text": [output[-1] for output in outputs]})

@@ -6,32 +6,32 @@ _STAGED = "(?:eslint|biome|markdownlint|stylelint|ruff|tsc)"  # As lint-staged n
 # The starts of the lines that show each sign. `N` is a count that is not zero.
 SIGNS = {
     "test_failed": (
-        r"=* ?(?:\d+ \w+, )*N (?:failed|errors?)(?:, \d+ \w+)* in [0-9.]+ ?s|FAILED \S+::",  # pytest
+        r"=* ?(?:\d+ \w+, )*N (?:failed|errors?)(?:, \d+ [a-z ]+)* in [0-9.]+ ?s|FAILED \S+::",  # pytest
         r"FAILED \((?:failures|errors)=",  # unittest
         r"(?:Tests:?|Test Suites:|Test Files) +N failed",  # Jest, Vitest
         r"N (?:fail|failed|failing)$|(?:#|ℹ) fail N|\(fail\) |FAILED \| ",  # Bun, Playwright, Mocha, Node, Deno
         r"--- FAIL: |FAIL$|FAIL[ \t]+[\w@.-]+[/.\t]",  # Go, and a file of Jest or Vitest
-        r"test result: FAILED|Summary \[[ 0-9.]+s\] .* N failed",  # Cargo, nextest
+        r"test result: FAILED|Summary \[[ 0-9.]+s\] .* N (?:failed|timed out)",  # Cargo, nextest
         r"Tests run: \d+, Failures: (?:N|0, Errors: N)|\d+ tests? completed, N failed",  # Maven, Gradle
-        r"Failed! +- Failed: +N|Test summary: total: \d+, failed: N|Test Run Failed",  # .NET
-        r"\d+ examples?, (?:N failure|0 failures, N errors? occurred)",  # RSpec
+        r"Failed! +- Failed: +N|Test summary: total: \d+, failed: N|Test [Rr]un (?:summary: )?Failed",  # .NET
+        r"\d+ examples?, (?:N failure|0 failures, (?:\d+ pending, )?N errors? occurred)",  # RSpec
         r"\d+ (?:runs|tests), \d+ assertions, (?:N failures|0 failures, N errors)",  # Minitest
     ),
     "test_passed": (
-        r"=* ?N passed(?:, \d+ \w+)* in [0-9.]+ ?s",
+        r"=* ?N passed(?:, \d+ [a-z ]+)* in [0-9.]+ ?s",
         r"Ran N tests? in [0-9.]+s\n\nOK",
         r"Tests:? +(?:\d+ (?:skipped|todo), )*N passed",
         r"0 fail\n(?: N .*calls\n)?Ran N|N (?:passed|passing) \(|(?:#|ℹ) fail 0|ok \| N passed",
         r"ok +\t\S+\t(?:[0-9.]+s|\(cached\))(?:$|\t)|PASS$",
         r"test result: ok\. N|Summary \[[ 0-9.]+s\] .* N passed",
         r"Tests run: N, Failures: 0, Errors: 0|BUILD SUCCESS",
-        r"Passed! +- Failed: +0|Test summary: total: N, failed: 0|Test Run Successful",
+        r"Passed! +- Failed: +0|Test summary: total: N, failed: 0|Test Run Successful|Test run summary: Passed",
         r"N examples?, 0 failures",
         r"N (?:runs|tests), \d+ assertions, 0 failures, 0 errors",
     ),
     "lint_failed": (
         r"N issues:$|✖ N problems? \(N error|N errors?, \d+ warnings?, ",  # golangci-lint, ESLint, Pyright
-        r"\d+ files? inspected, N offenses? detected$",  # RuboCop
+        r"\d+ files? inspected, N offenses? detected(?:$|, \d+ offenses? auto)",  # RuboCop
         rf"\[FAILED\] {_STAGED}",
     ),
     "lint_passed": (

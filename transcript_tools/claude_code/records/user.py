@@ -161,4 +161,4 @@ def without_context(text: str) -> str:
     start = 0
     while (tag := _CONTEXT_TAG.match(text, start)) and (end := text.find(f"</{tag[1]}>", start)) >= 0:
         start = end + len(tag[1]) + 3
-    return _PASTE_TAG.sub("\n", text[start:]).strip()
+    return (_PASTE_TAG.sub("\n", text[start:]) if "pasted_content" in text else text[start:]).strip()

@@ -1,9 +1,7 @@
 """Which part of a command line failed, and what to call it."""
 
 from transcript_tools.shell.commands import Command, commands_of
-from transcript_tools.shell.programs import READERS
-
-_ASIDES = ("cd", "pushd", "popd", "export", "set", "source", ".", "echo", "sleep")
+from transcript_tools.shell.programs import PREPARERS, READERS
 
 
 def failed_command(line: str, cwd: str | None, check: str | None = None) -> Command | None:
@@ -34,5 +32,5 @@ def _working(line: str, cwd: str | None, check: str | None) -> list[Command]:
     return [command for command in commands if check and command.check == check] or [
         command
         for command in commands
-        if not (command.step.piped or command.program in _ASIDES or command.program in READERS)
+        if not (command.step.piped or command.program in PREPARERS or command.program in READERS)
     ]

@@ -1,7 +1,5 @@
 """How the last checks of a session or an agent ended, and which files were changed afterwards."""
 
-import re
-
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.failures import later
 from transcript_tools.reports.failures.commands import in_short
@@ -13,7 +11,6 @@ from transcript_tools.shell.writes import named_files
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Row, Values, query, typed_rows
 
-_FIXES = re.compile(r"[:-](?:fix|write)\b|\b(?:fmt|format)\b")
 _ADDED = {"command": "VARCHAR", "changed": "BOOLEAN", "changed_files": "VARCHAR[]", "committed": "BOOLEAN"}
 
 
@@ -50,8 +47,7 @@ def _is_outdated(run: Row, session: later.Session | None) -> bool:
         return False
     if run["passed"]:  # A hook lints only what is staged, which may be a note.
         return bool(hooked)
-    # A fixer may have mended what the linter found.
-    return any(_FIXES.search(call.target) for call in session.soon_after(run["when"]) if call.commands)
+    return any(command.fixes for call in session.soon_after(run["when"]) for command in call.commands)
 
 
 def _afterwards(run: Row, session: later.Session | None) -> Row:

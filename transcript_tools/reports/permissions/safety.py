@@ -54,8 +54,7 @@ def _only_checks(command: Command, text: str) -> bool:
         return False  # Behind a runner or a variable, or with an argument that does more.
     if command.program not in TASK_RUNNERS:
         return True
-    tasks = [command.verb] if command.program in ("bun", "npm", "pnpm", "yarn") else [command.verb, *command.operands]
-    return all(map(_TASK.fullmatch, tasks)) and "-f" not in command.options and "=" not in text
+    return all(map(_TASK.fullmatch, command.tasks)) and "-f" not in command.options and "=" not in text
 
 
 def rules_suffice(call: AskedCall) -> bool:
