@@ -62,7 +62,7 @@ def report_parts(connection: Connection, values: Values, *, include_text: bool) 
         if is_one:
             details[0]["context"] = run(connection, "context_turns", {**values, "agent": "main"})
             details[0] |= _run(connection, {name: name for name in ("last_checks", "commits", "pull_requests")}, values)
-        parts |= judged.result()
+        parts |= judged()
         if len({row["source"] for row in parts["sessions"].table.dicts()}) > 1:
             parts["sources"] = _sources(run(connection, "usage", values, Request("source")), parts)
     for own in details:

@@ -1,7 +1,8 @@
 """Runs queries beside others. Much of a report is planning and Python, in which DuckDB's own threads are idle."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
@@ -9,17 +10,40 @@ from transcript_tools.store.connection import Connection, prepare
 
 T = TypeVar("T")
 
+# An export is seen through a database in memory, by the search path.
+_STATE = """
+SELECT current_setting('TimeZone'), current_setting('search_path'), EXISTS (FROM duckdb_views() WHERE temporary AND NOT internal)
+"""
+
 
 @contextmanager
-def beside(connection: Connection, job: Callable[[Connection], T]) -> Iterator[Future[T]]:
-    """Run `job` during the block, on another connection to the same database and in the same zone.
+def beside(connection: Connection, job: Callable[[Connection], T]) -> Iterator[Callable[[], T]]:
+    """Run `job` during the block, on another connection to the same database. Gives a way to wait for its result.
 
-    That one has no temporary view, so it sees all that those of `connection` hide.
+    Another connection would see what the temporary views of this one hide. If it has any, `job` runs here, and first.
     """
-    # An export is seen through a database in memory.
-    zone, tables = connection.execute("SELECT current_setting('TimeZone'), current_setting('search_path')").fetchall()[
-        0
-    ]
+    zone, tables, is_covered = connection.execute(_STATE).fetchall()[0]
+    if is_covered:
+        result = job(connection)
+        yield lambda: result
+        return
     with closing(prepare(connection.cursor())) as other, ThreadPoolExecutor(1) as pool:
         other.execute("SET SESSION TimeZone = ?", [zone]).execute("SET search_path = ?", [tables])
-        yield pool.submit(job, other)
+        yield pool.submit(job, other).result
+
+
+def side_by_side(connection: Connection, jobs: Mapping[str, Callable[[Connection], T]]) -> dict[str, T]:
+    """The result of each job. Two connections take them in order, so put the slowest first."""
+    waiting = iter(jobs.items())
+
+    def work(own: Connection) -> dict[str, T]:
+        try:
+            return {name: job(own) for name, job in waiting}
+        finally:
+            deque(waiting)  # After a failure or Ctrl-C, the other starts no more.
+
+    if len(jobs) < 2:
+        return work(connection)
+    with beside(connection, work) as others:
+        done = work(connection) | others()
+    return {name: done[name] for name in jobs}

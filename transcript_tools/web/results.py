@@ -79,7 +79,7 @@ class Results:
             return self._gathered(parts, values, stage, connection)
         with beside(connection, partial(self._gathered, slow, values, stage)) as others:
             rest = {name: part for name, part in parts.items() if name not in slow}
-            return self._gathered(rest, values, stage, connection) | others.result()
+            return self._gathered(rest, values, stage, connection) | others()
 
     def _gathered(
         self, parts: Mapping[str, Part], values: Values, stage: int, connection: Connection

@@ -1,11 +1,14 @@
 """The session report."""
 
+from functools import partial
+
 from transcript_tools.reports.advice.build import in_brief
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.declaration import Report
 from transcript_tools.reports.lookup import choose
 from transcript_tools.reports.result import Document, Request, Result, caveats_of
 from transcript_tools.reports.runner import run, sql_file
+from transcript_tools.store.beside import side_by_side
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Rows, Values, query
 
@@ -30,24 +33,32 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     if chosen["agent"] not in (None, "main"):
         return run(connection, "agent", chosen, request)
     only = {"session": chosen["session"]}
-    result = summary(connection, report, only, request)
     listed = Request(limit=_LISTED if request.is_brief else request.limit, is_part=True)
-    result.parts = {
-        "unresolved": run(connection, "unresolved", only, listed),
-        "checks": run(connection, "last_checks", only, Request(is_part=True)),
-        "commits": run(connection, "commits", only, listed),
-        "pull_requests": run(connection, "pull_requests", only, Request(is_part=True)),
-        "agents": run(connection, "chains", only, Request(sort=request.sort, limit=request.limit, is_part=True)),
-        "tools": run(connection, "tools", only, listed),
-        "failures": run(connection, "tools", only, listed._replace(by="error")),
-        "compactions": run(connection, "compactions", only, listed._replace(arguments={"contributors": False})),
-        "files": run(connection, "files", only, listed),
-        "hooks": run(connection, "hooks", only, listed),
-        **in_brief(connection, only, result.totals),
+    parts = {
+        "unresolved": ("unresolved", listed),
+        "checks": ("last_checks", Request(is_part=True)),
+        "commits": ("commits", listed),
+        "pull_requests": ("pull_requests", Request(is_part=True)),
+        "agents": ("chains", Request(sort=request.sort, limit=request.limit, is_part=True)),
+        "tools": ("tools", listed),
+        "failures": ("tools", listed._replace(by="error")),
+        "compactions": ("compactions", listed._replace(arguments={"contributors": False})),
+        "files": ("files", listed),
+        "hooks": ("hooks", listed),
     }
+    jobs = {part: partial(run, name=name, values=only, request=asked) for part, (name, asked) in parts.items()}
+    found = side_by_side(connection, {"summary": partial(_with_money, report, only, request), **jobs})
+    result = found.pop("summary")
+    result.parts = found | result.parts
     unjudged = result.parts["files"].totals["unjudged_commands"]
     result.table = result.table.with_column("unjudged_commands", "BIGINT", [unjudged])
     result.document = Document(result.table.first()["title"] or only["session"])
+    return result
+
+
+def _with_money(report: Report, only: Values, request: Request, connection: Connection) -> Result:
+    result = summary(connection, report, only, request)
+    result.parts = in_brief(connection, only, result.totals)
     return result
 
 
