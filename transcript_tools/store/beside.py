@@ -12,7 +12,8 @@ T = TypeVar("T")
 
 # An export is seen through a database in memory, by the search path.
 _STATE = """
-SELECT current_setting('TimeZone'), current_setting('search_path'), EXISTS (FROM duckdb_views() WHERE temporary AND NOT internal)
+SELECT current_setting('TimeZone'), current_setting('search_path'),
+    EXISTS (FROM duckdb_views() WHERE temporary AND NOT internal)
 """
 
 

@@ -1,10 +1,11 @@
 """Who changed which file, with an editing tool or through a shell."""
 
+import json
 import os
 import re
 from collections import defaultdict
-from datetime import datetime
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import NamedTuple
 
 from transcript_tools.claude_code.tools import EDITORS
 from transcript_tools.claude_code.writes import files_written
@@ -14,13 +15,15 @@ from transcript_tools.reports.runner import result_of, sql_file
 from transcript_tools.shell.paths import resolve_path
 from transcript_tools.shell.writes import ONLY_READS, named_files, without_scratch
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Rows, Values, query, typed_rows
+from transcript_tools.store.query import Row, Rows, Values, query, typed_rows
 from transcript_tools.words import hinted, plural
 
+Call = tuple[str, str, int, str | None]
+
+_CALL = ("session_id", "agent_id", "seq", "tool_use_id")
 _TEXT = "VARCHAR"
 _WHO = {"ts": "TIMESTAMP WITH TIME ZONE", **dict.fromkeys(("session_id", "agent_id", "agent_type", "tool"), _TEXT)}
-_DETAILS = ("task", "prompt", "title", "tool_use_id")
-_CHANGE = _WHO | dict.fromkeys(("how", "path", *_DETAILS, "commit"), _TEXT)
+_CHANGE = _WHO | dict.fromkeys(("how", "path", "task", "prompt", "title", "tool_use_id", "commit"), _TEXT)
 _FILE = {"file": _TEXT, "edits": "BIGINT", "agent_types": _TEXT, "sessions": "BIGINT", **_WHO}
 _FILE |= {"path": _TEXT, "commit": _TEXT, "folder": _TEXT}
 _HOME = re.compile(r"(?:/root|/home/[^/]+|(?:[A-Z]:)?/Users/[^/]+)(?=/|$)")
@@ -29,27 +32,24 @@ _WORKTREE = re.compile(r"/(?:\.claude/|\.)worktrees/[^/]+")
 
 
 class Change(NamedTuple):
-    """`who` holds the columns of `_WHO`. `file` is as the call spelled it, and `path` is resolved."""
+    """`file` is as the call spelled it, and `path` is resolved."""
 
-    who: tuple[datetime | None, str, str, str | None, str]
+    call: Call
+    agent_type: str | None
+    tool: str
     how: str
     file: str
     path: str
-    details: dict[str, Any]
-    commit: str | None
     folder: str | None
 
 
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
     """A row for each file, or with a path for each change."""
     wanted = os.fspath(request.arguments["path"] or "") or None
-    calls = query(connection, sql_file("tools/changes"), {**values, "path": wanted, "only_reads": ONLY_READS})
+    calls = query(connection, sql_file("tools/changes"), {**values, "only_reads": ONLY_READS})
     changes, unjudged = _judged(calls, keep_scratch=bool(wanted))
-    if wanted:
-        rows = [(*c.who, c.how, c.path, *map(c.details.get, _DETAILS), c.commit) for c in _of_path(changes, wanted)]
-        table = typed_rows(_CHANGE, rows)
-    else:
-        table = _by_file(changes)
+    listed = [(change, {}) for change in _of_path(changes, wanted)] if wanted else _by_file(changes)
+    table = _table(connection, {**values, "path": wanted}, _CHANGE if wanted else _FILE, listed)
     table = table.with_column("unjudged_commands", "BIGINT", [len(unjudged)] * len(table.rows))
     result = result_of(connection, report, values, request, table)
     result.totals["unjudged_commands"] = len(unjudged)
@@ -60,25 +60,40 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
 def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]]:
     """The changes, and the commands that may have made others."""
     changes, unjudged = [], []
+    effect = cache(partial(_effect, keep_scratch))
     for row in calls.rows:
-        tool, outcome, target, target_cut, cwd, folder, details, commit = row[4:]
-        if tool in EDITORS:
-            path = _at_home(resolve_path(target, cwd) or target, folder)
-            if keep_scratch or not _SCRATCHPAD.search(path):
-                changes.append(Change(row[:5], tool, target, path, details, commit, folder))
-            continue
-        verdict = files_written(tool, target, cwd, target_cut=target_cut)
-        if verdict.writes:
-            verdict = named_files(verdict if keep_scratch else without_scratch(verdict, folder), cwd)
-        # A command that failed may have stopped before its write or after it.
-        if verdict.doubts or (verdict.writes and outcome != "ok"):
-            unjudged.append(target or "")
-        if verdict.writes and outcome == "ok":
-            reasons = {_at_home(path, folder): reason for reason, path in reversed(verdict.writes) if path}
-            changes += [
-                Change(row[:5], reason, path, path, details, commit, folder) for path, reason in sorted(reasons.items())
-            ]
+        files, is_unjudged = effect(*row[5:])
+        changes += [Change(row[:4], row[4], row[5], *file, row[-1]) for file in files]
+        if is_unjudged:
+            unjudged.append(row[7] or "")
     return changes, unjudged
+
+
+def _effect(
+    keep_scratch: bool, tool: str, is_ok: bool, target: str, is_cut: bool, cwd: str | None, folder: str | None
+) -> tuple[list[tuple[str, str, str]], bool]:
+    """The `how`, `file` and `path` of each change that a call made, and whether it may have made others."""
+    if tool in EDITORS:
+        path = _at_home(resolve_path(target, cwd) or target, folder)
+        return [(tool, target, path)] if keep_scratch or not _SCRATCHPAD.search(path) else [], False
+    verdict = files_written(tool, target, cwd, target_cut=is_cut)
+    if verdict.writes:
+        verdict = named_files(verdict if keep_scratch else without_scratch(verdict, folder), cwd)
+    if not is_ok:  # It may have stopped before its write or after it.
+        return [], bool(verdict.doubts or verdict.writes)
+    reasons = {_at_home(path, folder): reason for reason, path in reversed(verdict.writes) if path}
+    return [(reason, path, path) for path, reason in sorted(reasons.items())], bool(verdict.doubts)
+
+
+def _table(connection: Connection, values: Values, types: dict[str, str], listed: list[tuple[Change, Row]]) -> Rows:
+    """A row for each change, with the further columns that come with it. Only these few are looked up in full."""
+    calls = [dict(zip(_CALL, change.call, strict=True)) for change, _ in listed]
+    found = (
+        query(connection, sql_file("tools/circumstances"), {**values, "calls": json.dumps(calls)}) if calls else None
+    )
+    about = {tuple(row[name] for name in _CALL): row for row in found.dicts()} if found else {}
+    rows = (change._asdict() | about[change.call] | more for change, more in listed)
+    return typed_rows(types, [tuple([row[name] for name in types]) for row in rows])
 
 
 def _at_home(path: str, folder: str | None) -> str:
@@ -87,17 +102,21 @@ def _at_home(path: str, folder: str | None) -> str:
     return home[0] + path[1:] if home else path
 
 
-def _by_file(changes: list[Change]) -> Rows:
+def _by_file(changes: list[Change]) -> list[tuple[Change, Row]]:
+    """The last change of each file with the sums of all, the most edited first."""
     by_path = defaultdict(list)
     for change in changes:
         by_path[change.path].append(change)
-    rows = []
+    listed = []
     for path, own in sorted(by_path.items(), key=lambda item: (-len(item[1]), item[0])):
-        file = next((change.file for change in own if change.how in EDITORS), path)
-        types = ", ".join(sorted({change.who[3] for change in own if change.who[3]})) or None
-        sessions, last = len({change.who[1] for change in own}), own[0]
-        rows.append((file, len(own), types, sessions, *last.who, path, last.commit, last.folder))
-    return typed_rows(_FILE, rows)
+        sums = {
+            "file": next((change.file for change in own if change.how in EDITORS), path),
+            "edits": len(own),
+            "agent_types": ", ".join(sorted({change.agent_type for change in own if change.agent_type})) or None,
+            "sessions": len({change.call[0] for change in own}),
+        }
+        listed.append((own[0], sums))
+    return listed
 
 
 def _of_path(changes: list[Change], given: str) -> list[Change]:

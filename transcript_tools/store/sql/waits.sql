@@ -14,7 +14,7 @@ CREATE OR REPLACE MACRO is_quick_command(command) AS regexp_full_match(
 -- last call of its turn was written and the one before it had ended. Hooks of one event run side by side.
 CREATE OR REPLACE VIEW _derived.call_delays AS
 WITH
-    calls AS (FROM tool_calls WHERE passes(session_id, selection().session) AND duration_ms IS NOT NULL),
+    calls AS NOT MATERIALIZED (FROM tool_calls WHERE passes(session_id, selection().session) AND duration_ms IS NOT NULL),
     candidates AS (
         FROM calls
         WHERE starts_with(decided_by, 'user_') OR (decided_by IS NULL AND duration_ms >= 10000 AND mode_asks(permission_mode))
