@@ -219,6 +219,7 @@ def test_old_transcripts_are_a_warning_only_in_a_gate(history, main, tmp_path):
     assert quiet(f"old={main.path}", ":memory:", 'baseline = "baseline"') == []
     assert quiet(root, None, 'baseline = "baseline"') == ["warning"]
     assert (quiet(root, history.db), quiet(root, history.db, gate)) == (["info"], ["warning"])
+    assert quiet(root, history.db, 'rule = "quiet-source"') == ["info"]
 
 
 @pytest.fixture

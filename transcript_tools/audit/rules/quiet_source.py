@@ -34,7 +34,7 @@ def check(history: History, *, days: float = 7) -> Iterator[Result]:
     is_kept = database and os.path.dirname(os.path.realpath(database)) != os.path.realpath(cache_folder())
     if not (is_kept or history.settings.watches_sources):
         return
-    is_gate = history.settings.watches_sources or history.settings.fail_on
+    is_gate = history.settings.baseline or history.settings.writes_baseline or history.settings.fail_on
     for row in history.rows(_SOURCES):
         source, ts = row["source"], row["ts"]
         is_one_file = row["paths"] and all(".jsonl" in os.path.basename(path) for path in row["paths"])
