@@ -231,6 +231,12 @@ def test_a_type_without_a_definition_is_compared_over_two_periods(cheaper):
     )
 
 
+def test_where_a_week_has_too_few_runs_all_of_them_are_halved(cheaper):
+    result = compared(cheaper, agent_type="scout")
+    assert figures(result, "cost_usd") == (1, 0.3, 5, 5, "lower")
+    assert "so its earlier and later runs are compared" in result.caveats[0]
+
+
 @pytest.fixture
 def two_weeks(history):
     """The shop costs a dollar a day from 1 to 14 June. In the second week the blog adds two."""

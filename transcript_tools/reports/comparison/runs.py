@@ -5,7 +5,7 @@ from datetime import datetime
 
 from transcript_tools.errors import NotFound
 from transcript_tools.reports.columns import UNFINALISED, UNPRICED
-from transcript_tools.reports.comparison.interval import FEWEST_GROUPS
+from transcript_tools.reports.comparison.interval import FEWEST, FEWEST_GROUPS
 from transcript_tools.reports.comparison.periods import choose_periods
 from transcript_tools.reports.comparison.sides import Comparison, Side, moment_text, total
 from transcript_tools.reports.comparison.verdict import Sample, judged, mean_of
@@ -32,17 +32,22 @@ def compare_runs(connection: Connection, values: Values, at: datetime | None) ->
     elif runs and (by_version := split_by_version(connection, runs)):
         split = by_version
     else:
-        periods = choose_periods(connection, values, None)
-        notes = [
-            hinted(
-                "No version of its definition is known, so two periods are compared",
-                "; --since and --at choose others",
-                ".",
-            )
-        ]
-        runs = selected_runs(connection, periods.selecting(values))
-        split = _split_at(runs, periods.cut, periods.before.label, periods.after.label, *notes)
+        split = _split_by_period(connection, values, runs)
     return compare_split(split)
+
+
+def _split_by_period(connection: Connection, values: Values, runs: list[Row]) -> Split:
+    """Where two weeks have too few of the `runs` for a verdict, and no dates were given, all of them are halved."""
+    periods, hint = choose_periods(connection, values, None), "; --since and --at choose others"
+    note = hinted("No version of its definition is known, so two periods are compared", hint, ".")
+    recent = selected_runs(connection, periods.selecting(values))
+    split = _split_at(recent, periods.cut, periods.before.label, periods.after.label, note)
+    fewest = min(len(split.before_runs), len(split.after_runs))
+    if values.get("since") or values.get("until") or fewest >= min(FEWEST, len(runs) // 2):
+        return split
+    cut = runs[len(runs) // 2]["started_at"]
+    note = hinted("No version of its definition is known, so its earlier and later runs are compared", hint, ".")
+    return _split_at(runs, cut, f"started before {moment_text(cut)}", f"from {moment_text(cut)} on", note)
 
 
 def compare_split(split: Split) -> Comparison:
