@@ -5,6 +5,7 @@ import pytest
 import transcript_tools as tt
 from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.render.terminal.painter import result_screen
+from transcript_tools.reports.failures.commands import in_short
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.sharing.policy import without_private_text
@@ -255,3 +256,16 @@ def test_a_screen_gives_a_problem_one_line_and_explains_its_outcomes(history):
         "the transcript does not show whether it was put right.",
     ]
     assert load(history).failures("error")["failures", "sessions"].rows() == [(2, 2), (2, 2), (1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("line", "short"),
+    [
+        ("cd shop && git switch -c tax && echo made && ls data && echo done", "git switch … && ls data"),
+        ("cat notes; make docs", "make docs"),
+        ("git diff | grep tax", "git diff | grep …"),
+        ("git push 2>&1 | tail -3", "git push …"),
+    ],
+)
+def test_a_shortened_line_keeps_each_step_that_can_have_failed_it(line, short):
+    assert in_short(line, None) == short

@@ -66,3 +66,9 @@ def test_which_commands_are_checks(kind):
 )
 def test_which_commands_decide_the_status_of_a_line(line, deciding):
     assert [command.program for command in commands_of(line) if command.step.decides] == deciding.split()
+
+
+def test_a_fixer_is_known_by_its_task_or_option_and_not_by_a_word_in_the_line():
+    fixers = ["ruff check --fix", "ruff format", "npm run lint:fix", "make all fmt", "npx prettier --write ."]
+    others = ["git log --format=%h", "cat src/format.py", "git switch tax-fix", "npm test format"]
+    assert [line for line in fixers + others if commands_of(line)[0].fixes] == fixers

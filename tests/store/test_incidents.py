@@ -171,6 +171,7 @@ def test_the_skills_and_servers_that_were_offered(history):
             "a.ts:1:2 lint/x: Unused.",
         ),
         ("check ━━━━━━\n\n  × No files to check.\n\nChecked 0 files.", "× No files to check."),
+        ("Exit code 1\n./cmd/main.go", "Exit code 1"),
         ("Rebasing (1/2)\rerror: could not apply", "error: could not apply"),
         ("WARN pre-release\nerror[call-non-callable]: No", "error[call-non-callable]: No"),
         ("a.py\n  a.py:3:1 - error: Unknown type", "a.py:3:1 - error: Unknown type"),

@@ -98,7 +98,7 @@ def stated_cause(output: str) -> str:
         if re.match(_COMPLAINT, line):
             at = lines.index(line)
             return " ".join(lines[at : at + (2 if len(line) < _HEADING_CHARS and line.endswith(".") else 1)])
-    return _first_line(output) if len(lines) == 1 else ""
+    return lines[0] if len(lines) == 1 and not re.fullmatch(r"[\w.-]*/\S*", lines[0]) else ""  # A path is only output.
 
 
 def _told(output: str, found: re.Match[str], *, names_a_test: bool) -> str:

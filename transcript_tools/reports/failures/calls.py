@@ -16,6 +16,7 @@ from transcript_tools.store.query import Row
 
 # The options with which a runner picks some of the tests.
 _PICKS = ("-k", "-m", "-t", "-p", "-run", "--filter", "-F", "--tests", "--testPathPattern", "--testNamePattern")
+_FROM_THE_SHELL = re.compile(r"cd: |^Exit code \d+: (?:\(eval\)|\S*\b(?:ba|z)?sh):")
 _PATH = re.compile(r"[/.]|^tests?$")
 
 
@@ -42,7 +43,7 @@ def judge_calls(connection: Connection, failures: list[Row]) -> None:
         if failure["tool"] in SHELLS and failure["target"]:
             command = failed_command(failure["target"], failure["cwd"], failure["check"])
             failure["command"] = in_short(failure["target"], failure["cwd"], failure["check"])
-            if "cd: " in (failure["message"] or ""):  # Nothing behind it ran.
+            if _FROM_THE_SHELL.search(failure["message"] or ""):  # It may be about any part of the line.
                 failure["command"] = failure["target"]
             failure["thing"] = failure["name"] = command.name if command else failure["target"]
         if failure["outcome"] == "error" and not failure["recovered"] and failure["target"]:
