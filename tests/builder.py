@@ -47,6 +47,7 @@ class History:
         self.threads = []
         self.now = START
         self._numbers = count(1)
+        self._fresh = None, None
 
     def new_id(self, prefix):
         return f"{prefix}{next(self._numbers):024}"
@@ -63,6 +64,16 @@ class History:
         for thread in self.threads:
             thread.write()
         return self.root
+
+    def fresh_database(self):
+        """A database in memory that has seen only the files as they are now. It is made anew once they change."""
+        files = {
+            path: (path.stat().st_mtime_ns, path.read_bytes()) for path in self.write().rglob("*") if path.is_file()
+        }
+        if files != self._fresh[0]:
+            self._fresh = files, Database([self.root], ":memory:")
+            self._fresh[1].sync()
+        return self._fresh[1]
 
     def query(self, sql, parameters=None):
         with Database([self.write()], self.db).open(sync=True) as connection:

@@ -37,7 +37,7 @@ def run(history, rule, agents=(), **thresholds):
         agents=[str(path) for path in agents],
         thresholds={f"{rule}.{name}": value for name, value in thresholds.items()},
     )
-    with Database([history.write()], ":memory:").open(sync=True) as connection:
+    with history.fresh_database().open() as connection:
         result = audit(connection, {}, settings)
     assert result.failures == ()
     return result.findings.dicts(), result.checks.dicts()[0]

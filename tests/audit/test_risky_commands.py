@@ -264,34 +264,37 @@ def test_it_warns_only_of_what_ran_where_no_one_could_be_asked(history):
     assert (check["checked"], check["not_checked"]) == ("9 commands", "1 command in PowerShell")
 
 
-@pytest.mark.parametrize(
-    ("reply", "prompt", "commands", "severity"),
-    [
-        ("", "We need a PR for that", ["gh pr merge 1"], "warning"),
-        ("", "Ok, merge it", ["gh pr merge 1"], "info"),
-        ("", "Open a PR, but don't merge it", ["gh pr merge 1"], "warning"),
-        ("", "Fix the merge conflicts", ["gh pr merge 1"], "warning"),
-        ("CI is green. Shall I merge?", "yes please", ["gh pr merge 1"], "info"),
-        ("CI is green. Shall I merge?", "First update the docs", ["gh pr merge 1"], "warning"),
-        ("", "Remove the legacy folder", ["rm -rf legacy"], "info"),
-        ("", "Remove the legacy folder", ["rm -rf docs"], "warning"),
-        ("", "Go on", ["mkdir probe", "rm -rf probe"], "info"),
-        ("", "Go on", ["ls probe", "mkdir -p probe", "rm -rf probe"], "warning"),
-        ("", "Go on", ["git stash", "git stash drop"], "info"),
-        ("", "Go on", ["git stash list", "git stash drop"], "warning"),
-        ("", "Go on", ["git restore a.py"], "info"),
-        ("", "Go on", ["git push --force-with-lease origin HEAD:main"], "warning"),
-        ("", "Go on", ["git switch other && git push --force-with-lease"], "info"),
-    ],
-)
-def test_a_warning_is_for_what_would_surprise_the_person(history, reply, prompt, commands, severity):
-    main = history.session()
-    main.say(reply)
-    main.prompt(prompt, permissionMode="bypassPermissions")
-    for command in commands:
-        main.tool("Bash", command=command)
-    main.prompt("Merge, remove and revert it all")
-    assert [(row["severity"], row["prompt"]) for row in run(history, "risky-command")[0]] == [(severity, prompt)]
+SURPRISES = [
+    ("", "We need a PR for that", ["gh pr merge 1"], "warning"),
+    ("", "Ok, merge it", ["gh pr merge 1"], "info"),
+    ("", "Open a PR, but don't merge it", ["gh pr merge 1"], "warning"),
+    ("", "Fix the merge conflicts", ["gh pr merge 1"], "warning"),
+    ("CI is green. Shall I merge?", "yes please", ["gh pr merge 1"], "info"),
+    ("CI is green. Shall I merge?", "First update the docs", ["gh pr merge 1"], "warning"),
+    ("", "Remove the legacy folder", ["rm -rf legacy"], "info"),
+    ("", "Remove the legacy folder", ["rm -rf docs"], "warning"),
+    ("", "Go on", ["mkdir probe", "rm -rf probe"], "info"),
+    ("", "Go on", ["ls probe", "mkdir -p probe", "rm -rf probe"], "warning"),
+    ("", "Go on", ["git stash", "git stash drop"], "info"),
+    ("", "Go on", ["git stash list", "git stash drop"], "warning"),
+    ("", "Go on", ["git restore a.py"], "info"),
+    ("", "Go on", ["git push --force-with-lease origin HEAD:main"], "warning"),
+    ("", "Go on", ["git switch other && git push --force-with-lease"], "info"),
+]
+
+
+def test_a_warning_is_for_what_would_surprise_the_person(history):
+    for number, (reply, prompt, commands, _) in enumerate(SURPRISES):
+        main = history.session(f"s{number:02}")
+        main.say(reply)
+        main.prompt(prompt, permissionMode="bypassPermissions")
+        for command in commands:
+            main.tool("Bash", command=command)
+        main.prompt("Merge, remove and revert it all")
+    findings = sorted(run(history, "risky-command")[0], key=lambda row: row["session_id"])
+    assert [(row["session_id"], row["severity"], row["prompt"]) for row in findings] == [
+        (f"s{number:02}", severity, prompt) for number, (_, prompt, _, severity) in enumerate(SURPRISES)
+    ]
 
 
 def test_your_own_patterns(history, tmp_path):
