@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
+from operator import eq
 from typing import Any
 
 from transcript_tools.audit.finding import SEVERITIES
@@ -83,7 +85,8 @@ def page(parts: Pending, rule: str | None) -> Blocks:
     if "audit" not in parts:
         return [title, say(_NOT_IN_EXPORTS)]
     result = parts["audit"]
-    blocks = result and (_whole(result, findings(result, "audit", most=None, rule=rule)) if rule else whole(result))
+    only = {"most": None, "rule": rule} if rule else {}
+    blocks = result and _whole(result, **only)
     more = linked("All rules", "audit") if rule else None
     return [title, Section("audit", "Findings", blocks, tally(result) if result else "", more=more)]
 
@@ -93,20 +96,18 @@ def section_of(parts: Pending, *, in_session: bool = False, **more: Any) -> Sect
     if "audit" not in parts:
         return None
     result = parts["audit"]
-    return Section("audit", "Audit", result and whole(result, in_session=in_session), **more)
-
-
-def whole(result: Result, *, in_session: bool = False) -> Blocks:
-    return _whole(result, findings(result, "audit", in_session=in_session))
+    return Section("audit", "Audit", result and _whole(result, in_session=in_session), **more)
 
 
 def findings(
     result: Result, id: str, *, most: int | None = _ON_A_PAGE, in_session: bool = False, **only: object
 ) -> Blocks:
     """By rule. `only` names the values that they must have."""
-    chosen = [row for row in result.table.dicts() if all(row[name] == only[name] for name in only)]
+    chosen = result.table
+    for name, value in only.items():
+        chosen = chosen.where(name, partial(eq, value))
     rules: list[Group] = []
-    for rule, rows in _by_rule(chosen):
+    for rule, rows in _by_rule(chosen.dicts()):
         severity = rows[0]["severity"]
         items = Items("findings", rows, _item, len(rows), most, "session" if in_session else "")
         where = {"session": rows[0]["session_id"]} if in_session else {}
@@ -138,11 +139,11 @@ def card(parts: Pending, link: Link) -> Card:
     return Card("audit", title, big, joined(some, Cell(_summary(result, rule), "prose")))
 
 
-def _whole(result: Result, rules: Blocks) -> Blocks:
+def _whole(result: Result, **options: Any) -> Blocks:
     total = plural(result.parts["checks"].count, "rule")
     total += f", of which {count} could not check everything" if (count := _unchecked(result)) else ""
     checks = Group("checks", "What was checked", total, _checks(result))
-    return [*(rules or [say("No findings.")]), checks, Notes(result.caveats)]
+    return [*(findings(result, "audit", **options) or [say("No findings.")]), checks, Notes(result.caveats)]
 
 
 def _rule(result: Result, rule: str, rows: list[Row], blocks: Blocks) -> Group:

@@ -22,6 +22,8 @@ NOTHING = "-"
 
 def clean(text: str) -> str:
     """`text` with nothing in it that a terminal would act on. Tabs and newlines stay."""
+    if text.isprintable():
+        return str(text)
     return _ACTIVE.sub("\ufffd", _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 

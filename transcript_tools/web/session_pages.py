@@ -5,6 +5,7 @@ from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+from transcript_tools.render.html.conversation import passages
 from transcript_tools.reports.conversation.review import Review, review
 from transcript_tools.reports.lookup import choose
 from transcript_tools.reports.resolving import session_id
@@ -66,8 +67,10 @@ def agent(visit: Visit) -> str:
         said = None
         if not visit.is_export:
             part, said = _read(connection, visit.selected, part)
-    around = agent_page(visit.result("card"), visit.result("context"))
-    return visit.render("agent", around=around, review=said, part=part, **_liveness(visit, visit.result("card")))
+    card = visit.result("card")
+    around = agent_page(card, visit.result("context"))
+    laid_out = said and passages(said, visit.result("timeline"), part.at, part.whole, card.table.first()["folder"])
+    return visit.render("agent", around=around, review=said, passages=laid_out, part=part, **_liveness(visit, card))
 
 
 def _part(visit: Visit) -> ConversationPart:

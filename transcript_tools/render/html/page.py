@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from transcript_tools import words
-from transcript_tools.render.html import charts, conversation, markdown, prose, tables, timeline
+from transcript_tools.render.html import charts, markdown, prose, tables, timeline
 from transcript_tools.render.html.links import Anchors, Links, href
 from transcript_tools.views import table, text
 from transcript_tools.views.blocks import Blocks, Cell, Group, Section, Tree, anchor, walk
@@ -74,11 +74,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(charts=charts, conversation=conversation, markdown=markdown, prose=prose)
-    environment.globals.update(tables=tables, timeline=timeline)
-    environment.globals.update(
-        text=text, words=words, anchor=anchor, href=href, kind_of=lambda block: type(block).__name__
-    )
+    environment.globals.update(charts=charts, markdown=markdown, prose=prose, tables=tables, timeline=timeline)
+    environment.globals.update(text=text, words=words, anchor=anchor, href=href)
     environment.globals.update(Cell=Cell, moment=table.moment, project_cell=table.project_cell)
     environment.globals.update(style=_asset("css"), script=_asset("js"), policy=security_policy())
     return environment

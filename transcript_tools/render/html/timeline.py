@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from transcript_tools.store.query import Row
 from transcript_tools.views.blocks import Branch, Cell, Tree
 from transcript_tools.views.lanes import Clock, Step, lanes_of
-from transcript_tools.views.text import inside_folder, one_line, shorten
+from transcript_tools.views.text import inside_folder, one_line, short, shorten
 from transcript_tools.words import count, duration, plural
 
 _MOST_MARKS = 2500
@@ -159,14 +159,15 @@ def _marks(drawn: list[tuple[Step, float, float]], folder: str | None, lanes: in
 
 
 def _tip(event: Row, folder: str | None) -> str:
-    about = [f"{event['ts']:%H:%M:%S}", "" if event["duration_ms"] is None else duration(event["duration_ms"])]
-    text = shorten(one_line(inside_folder(event["excerpt"] or "", folder)), _TIP_CELLS)
+    time = event["ts"].time().isoformat("seconds")
+    time += "" if event["duration_ms"] is None else f" · {duration(event['duration_ms'])}"
+    text = event["excerpt"] and short(inside_folder(event["excerpt"], folder), _TIP_CELLS)
     if event["kind"] == "compaction":
         before, after = ("unknown" if event[n] is None else count(event[n]) for n in ("pre_tokens", "post_tokens"))
         text = f"From {before} to {after} tokens"
     title = one_line(event["tool"] or event["kind"].capitalize())
     title += f": {event['outcome']}" if event["outcome"] not in (None, "ok") else ""
-    return "\n".join(filter(None, [title, text, " · ".join(filter(None, about))]))
+    return "\n".join(filter(None, [title, text, time]))
 
 
 def _labels(clock: Clock, width: int) -> list[tuple[float, list[str]]]:
