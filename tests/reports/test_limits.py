@@ -107,4 +107,4 @@ def test_the_screen_splits_the_fullest_window(history, tt):
     history.write()
     lines = [" ".join(line.split()) for line in tt("limits", "--tz", "UTC", *history.options).stdout.splitlines()]
     assert lines[1].startswith("five_hour 2026-06-01 12:00 100% 1h59m 1 40.0k $1.00")
-    assert lines[5:8:2] == ["The fullest window, by session up to 2026-06-01 12:00", "Ship it. 1 $1.00 100%"]
+    assert lines[5:8:2] == ["The fullest window, by session up to 2026-06-01 12:00", "s1 Ship it. 1 $1.00 100%"]

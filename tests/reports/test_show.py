@@ -380,3 +380,11 @@ def test_pages_add_up_to_the_conversation_and_read_only_their_own_records(histor
         monkeypatch.setattr("transcript_tools.reports.conversation.entries.passages", lambda r: read.append(r) or [])
         conversation(connection, "s1", limit=10, first_seq=1123)
         assert [record["message"]["content"] for record in read] == ["Prompt 18.", "Prompt 19."]
+
+
+def test_a_notification_shows_its_summary_and_report_and_in_full_its_tags(history):
+    tags = "<task-id>a1</task-id>\n<status>completed</status>\n<summary>It finished</summary>\n<result>A bug.</result>"
+    history.session().prompt(f"<task-notification>\n{tags}\n</task-notification>")
+    found = shown(history)
+    assert [line.strip() for line in conversation_screen(Screen(), found, full=False)][-2:] == ["It finished", "A bug."]
+    assert "<task-id>a1</task-id>" in "".join(conversation_screen(Screen(), found, full=True))

@@ -5,9 +5,10 @@ from collections import Counter
 from html import unescape
 
 import duckdb
+import pytest
 from pages import Reader, element, figures, links, reader, rows, text_of
 
-from transcript_tools import load
+from transcript_tools import Transcripts, load
 from transcript_tools.reports import runner
 from transcript_tools.reports.catalogue import REPORTS
 from transcript_tools.reports.declaration import Report
@@ -27,8 +28,14 @@ def test_the_audits_card_says_how_many_findings_its_sentence_is_about(history):
     assert "2 for information 1 of them: " in text_of(reader(history)(), "card-audit")
 
 
-def test_the_overview_opens_with_the_conclusions_that_the_commands_give(sample):
-    t, page = load(sample.roots[0].path, ":memory:"), Reader(sample, sync=False)()
+@pytest.fixture(scope="module")
+def read_sample(sample):
+    """It remembers its results from one test to the next."""
+    return Reader(sample, sync=False)
+
+
+def test_the_overview_opens_with_the_conclusions_that_the_commands_give(sample, read_sample):
+    t, page = Transcripts(sample, sync=False), read_sample()
     shown, findings = figures(page), t.audit()
     assert shown["Cost"] == f"${t.usage()['cost_usd'].sum():.2f}+"
     assert shown["Best advice"] == f"saves about ${t.advise()['saving_usd'][0]:.2f}"
@@ -36,11 +43,11 @@ def test_the_overview_opens_with_the_conclusions_that_the_commands_give(sample):
     assert "1 of 56 agents left no usage" in text_of(page)
     costs = dict(t.usage(by="agent_type")["agent_type", "cost_usd"].rows())
     for name in ("main", "triager", "compaction"):  # A thread, a delegation, and Claude Code's own requests.
-        assert figures(Reader(sample, sync=False)(links(page, "types")[name]))["cost"] == f"${costs[name]:.2f}"
+        assert figures(read_sample(links(page, "types")[name]))["cost"] == f"${costs[name]:.2f}"
 
 
-def test_links_of_every_kind_lead_to_a_page(sample):
-    read, waiting, followed = Reader(sample, sync=False), ["./", "search?q=gift"], Counter()
+def test_links_of_every_kind_lead_to_a_page(read_sample):
+    read, waiting, followed = read_sample, ["./", "search?q=gift"], Counter()
     for address in waiting:
         page, _, query = address.partition("#")[0].partition("?")
         kind = page, tuple(re.findall(r"(\w+)=", query)[:1])
@@ -81,7 +88,7 @@ def test_the_address_holds_filters_order_and_page(history):
     assert rows(cheapest, "sessions")[0].startswith("Session s01 $3.00 shop")
     assert links(cheapest, "sessions")["Next"] == "sessions?project=shop&sort=cost_usd:asc&page=2#sessions"
     last = rows(read(links(cheapest, "sessions")["Next"]), "sessions")
-    assert (last[0][:19], last[1]) == ("Session s52 $156.00", "Total of all 51 $4,113.00 0 51 0")
+    assert (last[0][:19], last[1]) == ("Session s52 $156.00", "Total of all 51 $4,113.00 0 51")
     assert links(cheapest, "heading")["Project shop ×"] == "sessions?sort=cost_usd:asc"
 
 

@@ -16,7 +16,7 @@ from transcript_tools.reports.runner import run
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.query import names_of
-from transcript_tools.views.text import describe, last_component, one_line, shorten
+from transcript_tools.views.text import describe, last_component, one_line, short
 
 Arguments = dict[str, Any]
 
@@ -33,7 +33,7 @@ def report(database: Database, sync: bool, name: str, given: Arguments) -> Answe
         _refuse_unknown_type(connection, filters)
         values = resolve(connection, filters)
         result = run(connection, name, values, Request(by, sort, limit, given, "table"))
-        lines = list(result_screen(Screen(), result))
+        lines = result_screen(Screen(), result)
         if name == "agents" and "agent_type" in values and result.count:
             runs = run(connection, "chains", values, Request(limit=limit, format="table"))
             lines += [
@@ -69,7 +69,7 @@ def search(database: Database, sync: bool, name: str, given: Arguments) -> Answe
     for hit in found.hits.dicts():
         if hit["session_id"] != session:
             session = hit["session_id"]
-            project, title = last_component(hit["project"] or ""), shorten(one_line(hit["title"] or ""), 60)
+            project, title = last_component(hit["project"] or ""), short(hit["title"] or "", 60)
             lines.append(one_line(f"session {describe('session_id', session)} {project} {title}"))
         place = [describe("ts", hit["ts"]), hit["agent_id"] != "main" and hit["agent_type"], hit["agent_id"]]
         place += [f"seq={hit['seq']}", hit["tool"], hit["kind"]]

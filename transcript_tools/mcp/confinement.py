@@ -63,9 +63,8 @@ def _confine(connection: Connection, folders: list[str]) -> None:
 
 def _rows(table: Table) -> str:
     """A table that cannot be told apart by session is empty."""
-    return (
-        _SPECIAL.get(table.name) or f"{{}} WHERE {f'session_id {_OWN}' if 'session_id' in table.columns else 'false'}"
-    )
+    own = f"session_id {_OWN}" if "session_id" in table.columns else "false"
+    return _SPECIAL.get(table.name, f"{{}} WHERE {own}")
 
 
 def checkouts(folder: str) -> list[str]:

@@ -19,7 +19,7 @@ from transcript_tools.store.lock import lock_database
 from transcript_tools.store.snapshot import refuse_snapshot
 from transcript_tools.store.sync.plan import Job, make_plan
 from transcript_tools.store.sync.run import ReadOptions
-from transcript_tools.views.text import figure, headline, one_line, shorten
+from transcript_tools.views.text import figure, headline, one_line, short
 from transcript_tools.views.tree import RUNNING_FOR, last_heard, outcome_now
 from transcript_tools.words import money
 
@@ -76,7 +76,7 @@ def _costliest(agents: list[dict[str, Any]]) -> str | None:
     if not (priced := [agent for agent in agents if agent["cost_usd"]]):
         return None
     agent = max(priced, key=lambda agent: agent["cost_usd"])
-    return f"{shorten(one_line(agent['agent_type'] or agent['kind']), _NAME_CELLS)} {figure('cost_usd', agent)}"
+    return f"{short(agent['agent_type'] or agent['kind'], _NAME_CELLS)} {figure('cost_usd', agent)}"
 
 
 def _cost_today(connection: Connection, database: Database, session: str) -> str | None:

@@ -135,11 +135,8 @@ def _money(result: Result, totals: Row, most: int | None) -> Blocks:
     for name, (title, names, narrow) in _LISTS.items():
         if (part := result.parts[name]).count:
             fields = fields_of(part, [each for each in names.split() if each != "session_id" or totals["sessions"] > 1])
-            blocks.append(
-                Section(
-                    name, title, [Table(part, fields, most, narrow=narrow, medium="agent_type turns")], counted=False
-                )
-            )
+            table = Table(part, fields, most, narrow=narrow, medium="agent_type turns")
+            blocks.append(Section(name, title, [table], counted=False))
     return blocks
 
 

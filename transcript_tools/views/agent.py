@@ -55,12 +55,12 @@ class AroundConversation(NamedTuple):
 
 
 def agent_screen(result: Result, children: int = _CHILDREN) -> Blocks:
-    """Without a limit, long texts and lists are shortened."""
+    """Without a limit, long lists are shortened. Only with a limit of 0 are long texts whole."""
     agent, parts, whole = result.table.first(), result.parts, result.request.limit is not None
     started = agent["started_at"] and describe("", agent["started_at"])
     about = [who(agent["agent_id"], agent["agent_type"]), f"session {agent['session_id'][:8]}", started]
     tree = tree_of(parts["children"], None if whole else children)
-    runs = _runs(result, whole=whole)
+    runs = _runs(result, whole=result.request.limit == 0)
     return [
         Title(Cell(_name(agent)), [Cell(one_line(part)) for part in about if part]),
         _figures(agent),
@@ -132,11 +132,8 @@ def _figures(agent: Row) -> Figures:
 def _facts(result: Result) -> Facts:
     agent, tools = result.table.first(), result.parts["tools"]
     ending, parent = outcome_cell(agent), agent["parent_agent_id"]
-    limit = (
-        agent["outcome"] == "max_turns"
-        and agent["turn_limit"]
-        and f"stopped after {plural(agent['turn_limit'], 'turn')}"
-    )
+    turns = agent["outcome"] == "max_turns" and agent["turn_limit"]
+    limit = turns and f"stopped after {plural(turns, 'turn')}"
     runs = agent["run_count"] > 1 and f"in the last of {agent['run_count']:,} runs"
     starter = [
         who(parent, agent["parent_agent_type"]) if parent else "unknown",

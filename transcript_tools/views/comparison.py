@@ -50,11 +50,11 @@ def comparison_screen(result: Result) -> Blocks:
     return [*opening, _metrics(result), *moved_most(result), _notes(result)]
 
 
-def page(parts: Pending, *, of_runs: bool) -> Blocks:
+def page(parts: Pending, agent_type: str | None) -> Blocks:
     result = parts["compare"]
     moved = result and moved_most(result)
     return [
-        Title(Cell("Compare"), [Cell("This type's runs, before and after" if of_runs else _OF_PERIODS)]),
+        Title(Cell("Compare"), [Cell("This type's runs, before and after" if agent_type else _OF_PERIODS)]),
         Section("compare", "What changed", result and changed(result)),
         Section("movers", "Where the cost moved", moved) if moved else None,
     ]

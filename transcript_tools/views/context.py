@@ -60,9 +60,9 @@ def context_screen(result: Result) -> Blocks:
         sizes = [figures, Chart("context", parts["turns"], _CURVE)]
 
     def listed(name: str, title: str, rows: list[tuple[Any, ...]]) -> Section | None:
-        shown = with_rows(parts[name], rows[: _LISTED[name] if result.request.is_brief else None])
         if not rows:
             return None
+        shown = with_rows(parts[name], rows[: _LISTED[name] if result.request.is_brief else None])
         draw = {"compactions": _compactions, "agents": _agents}.get(name)
         table = draw(shown) if draw else _contributors(shown, summary["project"])
         return Section(name, title, [table._replace(result=with_rows(parts[name], rows), most=shown.count)])
@@ -89,12 +89,8 @@ def compactions_screen(result: Result) -> Blocks:
 
 def compactions(result: Result | None, *, of_many: bool = True) -> Section | None:
     narrow = f"{'title' if of_many else 'agent_type'} pre_tokens post_tokens"
-    return section(
-        "compactions",
-        "Compactions",
-        result,
-        lambda it: [chosen(it, narrow, "ts trigger", "agent_type kind turns_since_last")],
-    )
+    columns = narrow, "ts trigger", "agent_type kind turns_since_last"
+    return section("compactions", "Compactions", result, lambda it: [chosen(it, *columns)])
 
 
 def curve(turns: Result) -> Blocks:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from transcript_tools.claude_code.records.shapes import notification
 from transcript_tools.reports.conversation.entries import Entry
 from transcript_tools.reports.conversation.spool import Spool
 from transcript_tools.views.text import one_line
@@ -48,6 +49,14 @@ def in_reading_order(entries: Spool[Entry]) -> Iterator[tuple[Entry, bool]]:
     for i in tops:
         yield entries[i], False
         yield from ((entries[below], True) for below in under.get(i, ()))
+
+
+def in_short(entry: Entry) -> Entry:
+    """Without what Claude Code wraps around a report for the model."""
+    if entry.kind == "notification":
+        _, summary, report = notification(entry.text or "")
+        return entry._replace(text=f"{summary}\n{report}") if summary else entry
+    return entry
 
 
 def entry_label(entry: Entry, attached: bool) -> str:

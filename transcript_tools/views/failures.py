@@ -30,7 +30,7 @@ from transcript_tools.views.blocks import (
     to,
 )
 from transcript_tools.views.table import field, moment, notes_of, report_screen, times
-from transcript_tools.views.text import inside_folder, one_line, short, when
+from transcript_tools.views.text import NOTHING, inside_folder, one_line, short, when
 from transcript_tools.words import hinted, plural, words_of
 
 LEFT_FAILING = "Left failing"
@@ -133,20 +133,18 @@ def _problems(failures: Result) -> Table:
         text = item.target.text if item.target and row["tool"] in SHELLS else None
         return Cell(text or ": ".join(filter(None, [item.title, item.target and item.target.text])), link=moment(row))
 
+    def cause(row: Row) -> Cell:
+        return Cell(words_of(_item(None, row).text) or NOTHING)
+
     fields = [
-        times("failures"),
+        times("failures")._replace(column=Column("times", True)),
         Field("what", Column("what", least=22, most=50), what),
-        Field(
-            "message",
-            Column("cause", least=34, most=100, is_prose=True),
-            lambda row: Cell(words_of(_item(None, row).text)),
-        ),
+        Field("message", Column("cause", least=34, most=100, is_prose=True), cause),
         Field("ending", Column("outcome"), _ending),
         field(failures, "session_id", how=Column("last in", drop_priority=1)),
         field(failures, "sessions", how=Column("sessions", drop_priority=2)),
         field(failures, "ts", how=Column("last", drop_priority=3)),
     ]
-    fields[0] = fields[0]._replace(column=Column("times", True))
     return Table(failures, fields, narrow="message failures", medium="what ending")
 
 
@@ -154,9 +152,8 @@ def _tries(unresolved: Result | None, failures: Result) -> Notes | None:
     tries = failures.totals["unresolved_failures"]
     if not unresolved or tries <= unresolved.count:
         return None
-    return Notes(
-        [f"The {tries:,} unresolved failures were attempts at the {plural(unresolved.count, 'thing')} left failing."]
-    )
+    things = plural(unresolved.count, "thing")
+    return Notes([f"The {tries:,} unresolved failures were attempts at the {things} left failing."])
 
 
 def _item(folder: str | None, row: Row) -> Item:
@@ -190,6 +187,5 @@ def _ending(problem: Row) -> Cell:
 
 
 def _legend(failures: Result) -> Notes:
-    return Notes(
-        [" ".join(f"{e.capitalize()}: {_MEANINGS[e]}." for e in _endings(failures.totals))] if failures.count else []
-    )
+    meanings = [f"{ending.capitalize()}: {_MEANINGS[ending]}." for ending in _endings(failures.totals)]
+    return Notes([" ".join(meanings)] if meanings else [])

@@ -12,8 +12,7 @@ _PARTS = {"session": ("title", "session"), "agent_type": ("agent_type", "agent t
 def limits_screen(result: Result) -> Blocks:
     if not result.count:
         return [say(" ".join(result.caveats) or "No window matches.")]
-    narrow = "window resets_at used_percent cost_usd"
-    table = Table(result, fields_of(result), narrow=narrow, medium="source locked_ms")
+    table = Table(result, fields_of(result), narrow="window resets_at used_percent", medium="source locked_ms cost_usd")
     return [with_cells(table, locked_ms=_lockout), Notes(notes_of(result)), *_fullest(result)]
 
 
@@ -29,7 +28,7 @@ def _fullest(result: Result) -> Blocks:
         name, words = _PARTS[grouping]
         until = describe("resets_at", part.table.first()["resets_at"])
         title, aside = (f"By {words}", "") if sections else (f"The fullest window, by {words}", f"up to {until}")
-        fields = fields_of(part, (name, "turns", "cost_usd", "cost_share"))
+        fields = fields_of(part, ("session_id", name, "turns", "cost_usd", "cost_share"))
         table = Table(part, fields, len(part.table.rows), narrow=f"{name} cost_usd", medium="turns cost_share")
         sections.append(Section("", title, [table], aside))
     return sections

@@ -63,7 +63,7 @@ def page(parts: Pending, project: str | None) -> Blocks:
 
 def sessions_page(parts: Pending) -> Blocks:
     sessions = known(parts, "sessions")
-    table = chosen(sessions, "title cost_usd", "project ended_at", "agents turns prompts git_branch")
+    table = chosen(sessions, "title cost_usd", "project ended_at", "agents turns git_branch")
     listed = Section("sessions", "", [table, Notes(sessions.caveats)])
     return [
         Title(Cell("Sessions"), [Cell(plural(sessions.count, "session"))]),
@@ -84,10 +84,7 @@ def session_page(parts: Pending, *, all_agents: bool, order: str) -> Blocks:
     lanes = tree.timeline(agents, known(parts, "timeline"), summary, None if all_agents else _AGENTS, order)
     is_folded = any(tree.folded_agents(block) for block in lanes if isinstance(block, Tree))
     unfold = Cell(f"Show all {agents.count:,}", link=Link(query={"agents": "all"}, anchor="timeline"))
-    places = {
-        card: Link(anchor=place)
-        for card, place in zip(_PAGES, ("timeline", "advice", "unresolved", "audit"), strict=True)
-    }
+    places = {card: Link(anchor="timeline" if card == "cost" else card) for card in _PAGES}
     files = parts["files"]
     return [
         session.title(summary)._replace(action=linked("Read the conversation", "agent", session=id, id="main")),
@@ -154,8 +151,7 @@ def shares(id: str, title: str, usage: Result | None, by: str, most: int | None 
 
 
 def sessions_table(sessions: Result, **more: Any) -> Blocks:
-    table = chosen(sessions, "title cost_usd", "project started_at", "agents turns prompts", **more)
-    return [table]
+    return [chosen(sessions, "title cost_usd", "project started_at", "agents turns prompts", **more)]
 
 
 def _about_cost(totals: Row, parts: Pending) -> Cell | None:
@@ -164,8 +160,8 @@ def _about_cost(totals: Row, parts: Pending) -> Cell | None:
             return None
         if change := comparison.change_in_cost(compared):
             return Cell(change)
-    if totals["subagents"] is None:  # Only the result of a headless run was saved.
-        return None
+    if totals["subagents"] is None:
+        return Cell("Only the result was saved, so it is unknown what was delegated.")
     agents = plural(totals["subagents"], "agent")
     if not totals["subagents"]:
         text = "Nothing was delegated."

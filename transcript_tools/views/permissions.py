@@ -71,7 +71,9 @@ def _changes(result: Result, most: int | None = None) -> Blocks:
             "",
             "Allow in" if change["rules"] else "Accept edits in",
             [say(change["evidence"]), Paste(_setting(change["rules"]))],
-            name=project_cell(change["project"]) if change["project"] else Cell("an unknown project"),
+            name=project_cell(change["project"])._replace(long=None)
+            if change["project"]
+            else Cell("an unknown project"),
         )
         for change in changes[:most]
     ]

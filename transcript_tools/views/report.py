@@ -34,7 +34,7 @@ from transcript_tools.views.blocks import (
     Text,
     Title,
     anchor,
-    say,
+    section,
 )
 from transcript_tools.views.table import chosen
 from transcript_tools.views.text import headline, last_component, session_name, when
@@ -52,7 +52,7 @@ def page(parts: Parts, sessions: Sequence[Parts], selected: Mapping[str, Any], *
         private = "This report may hold prompts, commands, URLs and error text."
     return [
         session.title(only) if only else _title(parts["totals"], selected),
-        *overview.conclusions(parts["totals"], parts),
+        *overview.conclusions(sessions[0]["summary"] if only else parts["totals"], parts),
         *(_of_one(sessions[0]) if only else [overview.spend(parts["days"])]),
         Section("advice", advice.TITLE, advice.changes(changes, totals, in_session=bool(only)), menu="Advice")
         if changes.count
@@ -125,17 +125,16 @@ def _in_detail(own: Parts, changes: Result, audited: Result | None, most: int) -
     id = summary["session_id"]
     best = [row for row in changes.table.dicts() if row["session_id"] == id]
     log = failures.log(failed, summary["folder"], most=10, within="session")
+    sums = failures.sums(failed) if failed.count else ""
     found = audited and audit.findings(audited, id, most=5, in_session=True, session_id=id)
     blocks = [
         session.title(summary),
         Notes(own["summary"].caveats),
         *_tree(own, most),
         Section("", "The advice that saves the most here", [Text([*map(_advised, best)])]) if best else None,
-        Section("", "Failures", [log], failures.sums(failed))
-        if failed.count
-        else Section("", "Failures", [say(failures.NONE_RECORDED)]),
+        section("", "Failures", failed, lambda _: [log], failures.NONE_RECORDED, aside=sums),
         Section("", "Audit", found) if found else None,
     ]
-    total = f"{headline('cost_usd', summary)}"
+    total = headline("cost_usd", summary)
     total += "" if summary["subagents"] is None else f", {plural(summary['subagents'], 'agent')}"
     return Group(anchor("session", id), session_name(id, summary["title"]), total, blocks, is_large=True)

@@ -94,9 +94,8 @@ def figures(totals: Row, without: tuple[str, ...] = ()) -> Figures:
     shown = []
     for name, (label, long, drop_priority) in _FIGURES.items():
         if name in totals and name not in without:
-            value = figure_of(label, name, totals).value._replace(
-                style="red" if name == "errors" and totals[name] else ""
-            )
+            style = "red" if name == "errors" and totals[name] else ""
+            value = figure_of(label, name, totals).value._replace(style=style)
             shown.append(Figure(Cell(label, long=long), value, drop_priority))
     return Figures(shown)
 
@@ -203,9 +202,7 @@ def _compactions(compactions: Result, most: int | None) -> Table:
     """The latest ones, in their order."""
 
     def sizes(row: Row) -> Cell:
-        return Cell(
-            " → ".join("?" if row[side] is None else count(row[side]) for side in ("pre_tokens", "post_tokens"))
-        )
+        return Cell(" → ".join("?" if row[n] is None else count(row[n]) for n in ("pre_tokens", "post_tokens")))
 
     fields = [
         Field("ts", Column("when"), lambda row: Cell(f"{row['ts']:%H:%M}" if row["ts"] else "", long=when(row["ts"]))),

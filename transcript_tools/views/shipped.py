@@ -14,14 +14,8 @@ def listed(commits: Result | None, pull_requests: Result | None = None, most: in
 
     fields = [
         Field("sha", Column("commit"), lambda row: Cell(row["sha"], link=moment(row))),
-        Field(
-            "subject",
-            Column("subject", least=24, most=72, is_prose=True),
-            lambda row: Cell(one_line(row["subject"] or "")),
-        ),
-        Field(
-            "branch", Column("branch", drop_priority=1, most=30), lambda row: Cell(one_line(row["branch"] or ""), "dim")
-        ),
+        _text(Column("subject", least=24, most=72, is_prose=True)),
+        _text(Column("branch", drop_priority=1, most=30), "dim"),
     ]
     if commits and any(row["agent_id"] != "main" for row in commits.table.dicts()):
         fields.append(Field("agent", Column("agent", drop_priority=2), by))
@@ -33,3 +27,7 @@ def listed(commits: Result | None, pull_requests: Result | None = None, most: in
         Facts({"Pull requests" if "," in names else "Pull request": Cell(names)}) if names else None,
     ]
     return Section("shipped", "Shipped", [block for block in blocks if block]) if any(blocks) else None
+
+
+def _text(column: Column, style: str = "") -> Field:
+    return Field(column.header, column, lambda row: Cell(one_line(row[column.header] or ""), style))

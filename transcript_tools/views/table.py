@@ -145,12 +145,13 @@ def shortened(shown: int, total: int, what: str = "rows") -> list[str]:
 
 
 def notes_of(result: Result) -> list[str]:
-    return shortened(len(result.table.rows), result.count) + result.caveats
+    return shortened(len(result.table.rows), result.count) + result.caveats + whole_totals_notes(result)
 
 
 def whole_totals_notes(result: Result) -> list[str]:
     note = "An agent is listed with its whole totals, also where the filters select only a part of it."
-    return [note] if result.values.keys() & set(CUTTING) - {"agent_type"} else []
+    is_cut = result.values.keys() & (set(CUTTING) - {"agent_type"})
+    return [note] if is_cut and result.report.name in ("agents", "chains") else []
 
 
 def project_names(table: Rows) -> dict[str, str]:

@@ -57,11 +57,8 @@ def failures_page(parts: Pending, tool: str, outcome: str | None) -> Blocks:
             return row["kind"] == "agent" or (row["kind"] == "tool" and row["tool"] in SPAWNERS)
         return (row["kind"], row["tool"]) == ("tool", tool) and outcome in (None, row["outcome"])
 
-    title, more = (
-        {"denied": "Denied calls", "blocked": "Blocked calls"}.get(outcome or "", "Failed calls"),
-        linked("All failures", "failures"),
-    )
-    listed = parts["failures"]
+    title = {"denied": "Denied calls", "blocked": "Blocked calls"}.get(outcome or "", "Failed calls")
+    listed, more = parts["failures"], linked("All failures", "failures")
     own = listed and with_rows(listed, [tuple(row.values()) for row in listed.table.dicts() if is_its(row)])
     calls = section("failures", title, own, lambda it: [failures.log(it)], failures.NONE_RECORDED, more=more)
     return [Title(Cell(f"Failures of {one_line(tool)}")), calls]
@@ -94,5 +91,5 @@ def by_type(result: Result) -> Section | None:
     headers = [*(shorten(one_line(tool or "unknown"), 16, keep_end=True) for tool in top), "others"]
     fields = [field(busiest, "agent_type")]
     fields += [Field(str(i), Column(header, True), partial(cell, i)) for i, header in enumerate(headers)]
-    table = Table(busiest, fields, busiest.count, narrow=" ".join(each.name for each in fields))
+    table = Table(busiest, fields, busiest.count, narrow="agent_type 0 1", medium="2 3 4")
     return Section("tools-by-type", "Calls by agent type", [table], "the busiest types")

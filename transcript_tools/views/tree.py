@@ -38,6 +38,7 @@ _COLUMNS = {
     "cost": Column("cost", right=True),
     "subtree": Column("subtree", right=True),
 }
+_BLANK = dict.fromkeys(_COLUMNS, Cell(""))
 
 
 def last_heard(agent: Row) -> Any:
@@ -85,9 +86,8 @@ def tree_of(agents: Result, most: int | None, session: Row | None = None) -> Tre
 def timeline(agents: Result, events: Result, session: Row, most: int | None, order: str) -> Blocks:
     """The tree with a lane for each agent. Of over `most` agents some are folded, but never the costliest."""
     rows = sorted(agents.table.dicts(), key=_worth, reverse=True)
-    costliest = sorted(
-        (row for row in agents.table.dicts() if row["kind"] != "main"), key=lambda row: _worth(row, "cost_usd")
-    )[-1:]
+    delegated = [row for row in agents.table.dicts() if row["kind"] != "main"]
+    costliest = sorted(delegated, key=lambda row: _worth(row, "cost_usd"))[-1:]
     branches = _branches(rows, most or len(rows), [row["agent_id"] for row in costliest])
     tree = Tree(agents, _COLUMNS, branches + _internal(session), events, session["folder"], order)
     has_sums = any(branch.level for branch in branches)
@@ -230,7 +230,7 @@ def _folded_row(agents: list[Row], lead: str) -> dict[str, Cell]:
     sums = {"turns": "turns", "tools": "tool_calls", "errors": "errors", "cost": "cost_usd"}
     types = Counter(one_line(agent["agent_type"] or agent["kind"]) for agent in agents)
     unwell = sum(agent["outcome"] != "completed" for agent in agents)
-    return dict.fromkeys(_COLUMNS, Cell("")) | {
+    return _BLANK | {
         "agent": Cell(f"{len(agents):,} more", "dim", lead),
         "task": Cell(", ".join(f"{n} {name}" for name, n in types.most_common()), "dim"),
         "outcome": Cell(f"{unwell} not done", "yellow") if unwell else Cell("done", "dim"),
@@ -249,10 +249,6 @@ def _internal(session: Row | None) -> list[Branch]:
     branches = []
     for (name, task, part), count in zip(lines, (session["internal_turns"], session[UNPRINTED]), strict=True):
         cost = Cell(describe("_usd", session[f"{part}_cost_usd"]), "dim", long=headline(f"{part}_cost_usd", session))
-        cells = dict.fromkeys(_COLUMNS, Cell("")) | {
-            "agent": Cell(name, "dim"),
-            "task": Cell(task, "dim"),
-            "cost": cost,
-        }
+        cells = _BLANK | {"agent": Cell(name, "dim"), "task": Cell(task, "dim"), "cost": cost}
         branches += [Branch([], False, 0, cells)] if count else []
     return branches

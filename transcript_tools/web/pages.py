@@ -64,10 +64,8 @@ def _comparison(visit: Visit) -> Part:
     return Part("compare", Request(arguments={"at": visit.query.get("at")}, format="table"), stage=1)
 
 
-def _compare(visit: Visit) -> str:
-    with visit.opened() as connection:
-        visit.gather(connection, _CHOICES | {"compare": _comparison(visit)})
-    return visit.render(blocks=comparison.page(visit.found, of_runs="agent_type" in visit.filters))
+def _compare(visit: Visit) -> str | Response:
+    return _page(comparison.page, {"compare": _comparison(visit)}, "agent_type").answer(visit)
 
 
 def _agent_type(visit: Visit) -> str:
@@ -90,12 +88,9 @@ def _agent_type(visit: Visit) -> str:
     return visit.render(blocks=agent_types.page_of_one(visit.found, name))
 
 
-def _file(visit: Visit) -> str:
-    path = visit.text("path")
-    with visit.opened() as connection:
-        changes = Part("files", Request(arguments={"path": path}), stage=1)
-        visit.gather(connection, _CHOICES | {"sessions": _SESSIONS, "changes": changes})
-    return visit.render(blocks=files.page_of_one(visit.found, path))
+def _file(visit: Visit) -> str | Response:
+    changes = Part("files", Request(arguments={"path": visit.text("path")}), stage=1)
+    return _page(files.page_of_one, {"sessions": _SESSIONS, "changes": changes}, "path").answer(visit)
 
 
 def _search(visit: Visit) -> str:

@@ -89,9 +89,6 @@ class Canvas:
         ax.grid(False)
         ax.spines[["top", "right", "left"]].set_visible(False)
         ax.spines["bottom"].set_color(self.theme.grid)
-        self.style_ticks(ax)
-
-    def style_ticks(self, ax: Any) -> None:
         ax.tick_params(which="both", length=0, pad=5, labelsize=SIZE, labelcolor=self.theme.muted)
         ax.tick_params(which="both", labelfontfamily=families())
 

@@ -13,7 +13,7 @@ from transcript_tools.reports.conversation.review import Review
 from transcript_tools.reports.result import Result
 from transcript_tools.store.query import Row
 from transcript_tools.views.conversation import SPOKEN, entry_label, in_reading_order
-from transcript_tools.views.text import describe, inside_folder, one_line, shorten
+from transcript_tools.views.text import describe, inside_folder, short
 
 _FOLDED_CHARS, _SPOKEN_CHARS, _WHOLE_CHARS = 4000, 30_000, 1_000_000
 _PREVIEW_CELLS = 200
@@ -76,9 +76,7 @@ def passages(
         most = _WHOLE_CHARS if passage.chosen or entry.seq in whole else most
         passage.cut = max(len(passage.diff or text) - most, 0)
         passage.text, passage.diff = text[:most], passage.diff[:most]
-        passage.preview = shorten(
-            one_line(inside_folder(preview or text[: 4 * _PREVIEW_CELLS], folder)), _PREVIEW_CELLS
-        )
+        passage.preview = short(inside_folder(preview or text[: 4 * _PREVIEW_CELLS], folder), _PREVIEW_CELLS)
     _divide(tops)
     return tops
 

@@ -12,7 +12,7 @@ from transcript_tools.views.blocks import Cell, Field, Item, Items, Table
 
 _PAGE_ROWS, _PANEL_ROWS, _FILE_ROWS = 50, 20, 100
 _FIRST_CELLS, _OTHER_CELLS = 160, 28
-_CELLS = {"project": 48}  # Its name may need the folder that tells it from a namesake.
+_CELLS = {"project": 48, "git_branch": 18}  # A project may need the folder that tells it from a namesake.
 _PLACING = ("project", "agent_type", "started_at", "ended_at", "ts")
 
 
@@ -105,9 +105,8 @@ def layout(table: Table, links: Links, prefix: str) -> Layout:
         total += [field.cell(result.totals) if field.name in result.totals else Cell("") for field in others]
     headings = [_heading(table, field, rooms[field.name], sort) for field in fields]
     placing = [i for i, field in enumerate(fields) if rooms[field.name] == "medium" and field.name in _PLACING]
-    return Layout(
-        headings, lines, total, placing, paging, f"{prefix}sort", "" if links.served else _order(whole, others)
-    )
+    order = "" if links.served or paging.pages < 2 else _order(whole, others)
+    return Layout(headings, lines, total, placing, paging, f"{prefix}sort", order)
 
 
 def page_of(items: Items, paging: Pager) -> list[Item]:
@@ -131,12 +130,8 @@ def _order(rows: Rows, fields: list[Field]) -> str:
     for field in (field for field in fields if field.name in rows.columns):
         i = rows.columns.index(field.name)
         values = [row[i] for row in rows.rows if row[i] is not None]
-        if (
-            values
-            and not isinstance(values[0], str)
-            and values[0] > values[-1]
-            and values == sorted(values, reverse=True)
-        ):
+        falls = values and not isinstance(values[0], str) and values[0] > values[-1]
+        if falls and values == sorted(values, reverse=True):
             return "latest" if isinstance(values[0], datetime) else f"highest in {field.label or field.column.header}"
     return "first"
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from transcript_tools.render.formats import markdown_text
 from transcript_tools.render.terminal.grid import Screen, wrapped
 from transcript_tools.reports.conversation.entries import Conversation, Entry
-from transcript_tools.views.conversation import KINDS, SPOKEN, entry_label, in_reading_order
-from transcript_tools.views.text import clean, describe, last_component, one_line, shorten
+from transcript_tools.views.conversation import KINDS, SPOKEN, entry_label, in_reading_order, in_short
+from transcript_tools.views.text import clean, describe, last_component, one_line, short, shorten
 from transcript_tools.words import plural
 
 _UNFOLDED = (*SPOKEN, "branch", "rewind")
@@ -36,7 +36,7 @@ def conversation_screen(screen: Screen, conversation: Conversation, *, full: boo
             for line in _wrapped(entry_label(entry, attached), screen.width and max(screen.width - len(lead), 10)):
                 yield screen.paint(lead, "dim") + screen.paint(line, "red" if failed else KINDS[entry.kind][1])
                 lead = " " * len(lead)
-        text = _text(conversation, entry)
+        text = _text(conversation, entry if full else in_short(entry))
         body = _wrapped(text, room) if full or entry.kind in _UNFOLDED else _folded(text, room)
         bar, style = ("│ ", "dim") if entry.kind == "result" else ("", "dim" if entry.rewound else "")
         yield from [(indent + screen.paint(bar + line, style)).rstrip() for line in body]
@@ -68,7 +68,7 @@ def _heading(conversation: Conversation) -> tuple[str, str]:
         title = about["description"] or title
         parent = about["parent_agent_id"] and f"spawned by {about['parent_agent_id']}"
         details += [f"agent {about['agent_id']}", about["agent_type"], parent]
-    return shorten(one_line(title or "Untitled"), 120), one_line(" · ".join(filter(None, details)))
+    return short(title or "Untitled", 120), one_line(" · ".join(filter(None, details)))
 
 
 def _text(conversation: Conversation, entry: Entry) -> str:

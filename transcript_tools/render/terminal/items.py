@@ -12,14 +12,12 @@ _CODE = re.compile(r"`[^`]*`")
 _HARD_SPACE = "\x00"  # Clean text has none.
 _EVIDENCE_CELLS = 400
 _FIX = "    fix: "
-_LOG = {
-    "when": Column("when", drop_priority=2),
-    "session": Column("session", drop_priority=1),
-    "agent": Column("agent", drop_priority=3, least=12, most=28, keep_end=True),
-    "what": Column("what", least=20, most=60),
-    "cause": Column("cause", least=24, most=100),
-    "outcome": Column("outcome"),
-}
+_LOG = (
+    Column("when", drop_priority=1),
+    Column("what", least=20, most=60),
+    Column("cause", least=24, most=100),
+    Column("outcome"),
+)
 
 
 def item_lines(screen: Screen, block: Items, advised: set[str]) -> list[str]:
@@ -31,7 +29,7 @@ def item_lines(screen: Screen, block: Items, advised: set[str]) -> list[str]:
         case "problems":
             return [line for item in items for line in _problem(screen, item)]
         case "log":
-            return _log(screen, items, of_one_agent=block.within == "agent")
+            return grid(screen, _LOG, [*map(_logged, items)])
         case "findings":
             return _findings(screen, items, advised)
         case "lines":
@@ -58,9 +56,8 @@ def sentence(
 def _advice(screen: Screen, number: int, item: Item) -> list[str]:
     """The line to paste is broken only at spaces, so that it still works."""
     assert item.amount
-    title = f"{item.title}: {item.amount.lead} {item.amount.text}" + (
-        f" ({item.amount.share})" if item.amount.share else ""
-    )
+    lead, amount, share = item.amount
+    title = f"{item.title}: {lead} {amount}" + (f" ({share})" if share else "")
     lines = sentence(screen, title, "bold", f"{number}. ", 3, keep_code=True)
     for text, style in ((item.text, ""), (item.remark, "dim"), (item.fix and f"{item.fix}:", "")):
         lines += sentence(screen, text, style, "   ", keep_code=True)
@@ -88,28 +85,17 @@ def _problem(screen: Screen, item: Item) -> list[str]:
     return [title, *(shorten(f"  {line}", width) for line in (*cause[:1], " ".join(cause[1:])) if line)]
 
 
-def _log(screen: Screen, items: list[Item], *, of_one_agent: bool) -> list[str]:
-    rows = [
-        {
-            "when": Cell(describe("ts", item.place and item.place.ts)),
-            "session": Cell(describe("session_id", item.place and item.place.session_id), "dim"),
-            "agent": Cell(_who(item)),
-            "what": Cell(_what(item)),
-            "cause": Cell(item.text),
-            "outcome": item.status or Cell(""),
-        }
-        for item in items
-    ]
-    alike = {"session": len({item.place and item.place.session_id for item in items}) == 1, "agent": of_one_agent}
-    kept = [name for name in _LOG if not alike.get(name)]
-    return grid(screen, [_LOG[name] for name in kept], [[row[name] for name in kept] for row in rows])
+def _logged(item: Item) -> list[Cell]:
+    """A terminal has a log only for one agent, so it does not say where."""
+    when = describe("ts", item.place and item.place.ts)
+    return [Cell(when), Cell(_what(item)), Cell(item.text), item.status or Cell("")]
 
 
 def _findings(screen: Screen, items: list[Item], advised: set[str]) -> list[str]:
     """A line to paste gets a line of its own rather than be broken."""
     lines = []
     for item in items:
-        about = [item.status and item.status.text, item.amount and item.amount.text]
+        about = [item.amount and item.amount.text]
         if place := item.place:
             about += [place.project and last_component(place.project), place.session_id and place.session_id[:8]]
             about += [place.agent_id] if place.agent_id != "main" else []

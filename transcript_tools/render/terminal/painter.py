@@ -88,9 +88,8 @@ def _lines(screen: Screen, block: Block) -> list[str]:
             return _title(screen, block)
         case Figures(figures):
             columns = [Column(each.label.text, drop_priority=each.drop_priority) for each in figures]
-            return grid(screen, columns, [[Cell(each.value.text, f"bold {each.value.style}") for each in figures]])[
-                ::-1
-            ]
+            values = [Cell(each.value.text, f"bold {each.value.style}") for each in figures]
+            return grid(screen, columns, [values])[::-1]
         case Facts(facts):
             left = max(map(len, facts)) + 2
             return [
@@ -103,9 +102,8 @@ def _lines(screen: Screen, block: Block) -> list[str]:
         case Tree():
             rows: list[list[Cell] | str] = []
             for branch in block.branches:
-                rows += (
-                    ["", screen.paint(shorten(branch.heading, screen.width or 200), "bold")] if branch.heading else []
-                )
+                if branch.heading:
+                    rows += ["", screen.paint(shorten(branch.heading, screen.width or 200), "bold")]
                 rows.append([branch.cells[name] for name in block.columns])
             return grid(screen, [*block.columns.values()], rows)
         case Items():
@@ -175,9 +173,8 @@ def _group(screen: Screen, group: Group, lead: str, advised: set[str]) -> list[s
         elif isinstance(block, Items):
             lines += item_lines(screen, block, advised)
         else:
-            lines += [
-                lead + line for line in _lines(screen._replace(width=screen.width and screen.width - len(lead)), block)
-            ]
+            inner = screen._replace(width=screen.width and screen.width - len(lead))
+            lines += [lead + line for line in _lines(inner, block)]
     return lines
 
 
@@ -210,9 +207,8 @@ def _table(screen: Screen, table: Table) -> list[str]:
         sums = [field.cell(result.totals).text if field.name in result.totals else "" for field in table.fields[1:]]
         labels = ["", "total"] if table.fields[0].column.drop_priority and sums[:1] == [""] else ["total"]
         rows.append([Cell(text, "bold") for text in (*labels, *sums[len(labels) - 1 :])])
-    return grid(
-        screen, [field.column._replace(header="") if table.bare else field.column for field in table.fields], rows
-    )
+    columns = [field.column._replace(header="") if table.bare else field.column for field in table.fields]
+    return grid(screen, columns, rows)
 
 
 def _sizes(screen: Screen, remark: Sizes) -> str:
