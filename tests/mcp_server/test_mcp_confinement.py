@@ -76,7 +76,7 @@ def add_vault(history, tmp_path):
 
 
 def test_no_answer_changes_when_another_project_appears(shop, history, tmp_path):
-    calls = []
+    shop, calls = ProjectDatabase(shop.folder, db=":memory:"), []  # Opening a file would be a third of each call.
     for name, tool in tools_of(shop).items():
         takes, base = tool.input_schema["properties"], {"text": "a"} if name == "search" else {}
         assert not takes.keys() & {"project", "source", "config", "agents"}
@@ -91,6 +91,7 @@ def test_no_answer_changes_when_another_project_appears(shop, history, tmp_path)
     shop.sync()
     alone = ask(shop, *calls, sync=False)
     add_vault(history, tmp_path)
+    assert shop.sync().files
     beside = ask(shop, *calls, sync=False)
     assert [(call, b) for call, a, b in zip(calls, alone, beside, strict=True) if a != b] == []
     assert [
@@ -117,12 +118,13 @@ def test_no_table_or_view_holds_another_project(shop, history, tmp_path):
     assert "vault" not in str(ask(shop, ("show", {"id": "f0"}), ("session", {"id": "f0"}), ("search", {"text": "Fix"})))
 
 
-@pytest.mark.parametrize("folder", ["", "shop/src", "elsewhere"])
-def test_a_folder_without_history_sees_nothing(shop, tmp_path, folder):
-    empty = ProjectDatabase(str(tmp_path / folder))
+def test_a_folder_without_history_sees_nothing(shop, tmp_path):
+    empty = ProjectDatabase(str(tmp_path), db=":memory:")
     calls = [(name, {"text": "shop"} if name == "search" else {}) for name in tools_of(empty)]
-    [answer] = set(ask(empty, *calls))
-    assert answer.startswith(f"ERROR The history has no session of the project {tmp_path / folder}.")
+    for folder in ("", "shop/src", "elsewhere"):
+        empty.folder = str(tmp_path / folder)
+        [answer] = set(ask(empty, *calls, sync=not folder))
+        assert answer.startswith(f"ERROR The history has no session of the project {tmp_path / folder}.")
 
 
 def test_worktrees_and_folders_of_one_name_in_the_settings_are_one_project(shop, history, tmp_path):

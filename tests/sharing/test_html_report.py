@@ -13,8 +13,8 @@ from transcript_tools.sharing import report_parts
 SAMPLE = Path(__file__).parents[2] / "sample_data"
 
 
-def written(history, **options):
-    done = load(history.write(), ":memory:").report(history.root.parent / "report.html", **options)
+def written(history, t=None, **options):
+    done = (t or load(history.write(), ":memory:")).report(history.root.parent / "report.html", **options)
     return Path(done.path).read_text(encoding="utf-8")
 
 
@@ -34,6 +34,7 @@ def two_days(history):
 
 def test_the_figures_follow_the_filters(history):
     two_days(history)
+    t = load(history.write(), ":memory:")
     names = ("Cost", "of cost by agents", "prompts", "turns", "agents", "tool calls", "tool errors", "compactions")
     for filters, expected in [
         ({}, "$12.00 25% 2 4 1 2 1 1"),
@@ -41,7 +42,7 @@ def test_the_figures_follow_the_filters(history):
         ({"agent_type": "Explore"}, "$3.00 100% 0 1 1 0 0 0"),
         ({"since": "2026-06-02", "tz": "UTC"}, "$6.00 0% 1 1 0 0 0 0"),
     ]:
-        assert " ".join(map(figures(written(history, **filters)).get, names)) == expected
+        assert " ".join(map(figures(written(history, t, **filters)).get, names)) == expected
 
 
 def test_an_unknown_cost_is_not_zero_and_the_recipient_is_told_of_no_command(history):
@@ -60,8 +61,7 @@ def test_a_session_without_a_turn_has_a_report(history):
     assert figures(written(history))["prompts"] == "1"
 
 
-@pytest.mark.parametrize("filters", [{"session": "s1"}, {}], ids=["session", "selection"])
-def test_private_text_goes_in_only_on_request(history, filters):
+def test_private_text_goes_in_only_on_request(history):
     for session in ("s1", "s2"):
         main = history.session(session)
         main.prompt("PRIVATE_prompt")
@@ -74,10 +74,12 @@ def test_private_text_goes_in_only_on_request(history, filters):
         child = main.delegate("a1" + session, arguments={"prompt": "PRIVATE_task"})
         child.say("PRIVATE_reply")
         main.result(child.spawn, "PRIVATE_result")
-    plain = written(history, **filters)
-    assert ("PRIVATE_" in plain, "retry-loop</b>" in plain, "risky-command</b>" in plain) == (False, True, True)
-    found = set(re.findall(r"PRIVATE_(\w+)", written(history, include_text=True, **filters)))
-    assert found == {"prompt", "error", "command", "url", "refused"}
+    t = load(history.write(), ":memory:")
+    for filters in ({"session": "s1"}, {}):
+        plain = written(history, t, **filters)
+        assert ("PRIVATE_" in plain, "retry-loop</b>" in plain, "risky-command</b>" in plain) == (False, True, True)
+        found = set(re.findall(r"PRIVATE_(\w+)", written(history, t, include_text=True, **filters)))
+        assert found == {"prompt", "error", "command", "url", "refused"}
 
 
 def test_without_text_a_failure_and_a_finding_say_when_who_and_where_and_are_judged_as_with_it(history):

@@ -5,9 +5,10 @@ from collections import defaultdict
 from html import unescape
 from urllib.parse import parse_qsl, urlsplit
 
-from pages import element, links, reader, rows, text_of
+from pages import Reader, element, links, reader, rows, text_of
 
 from transcript_tools.render.html import charts
+from transcript_tools.store.database import Database
 
 SUBJECTS = {"session": {"id"}, "agent": {"session", "id"}, "file": {"path"}, "search": {"q"}}
 
@@ -37,7 +38,8 @@ def test_all_links_of_a_history_lead_to_a_page_that_has_their_place(history):
     main.result(child.spawn)
     main.compact()
     main.say()
-    read, waiting, pages, places = reader(history), ["./", "search?q=push"], {}, defaultdict(set)
+    read = Reader(Database([history.write()], ":memory:"))
+    waiting, pages, places = ["./", "search?q=push"], {}, defaultdict(set)
     read()
     for address in waiting:
         path, _, place = address.partition("#")
