@@ -37,10 +37,10 @@ _PAGES = {"cost": Link("compare"), "advice": Link("advice"), "unresolved": Link(
 
 
 def page(parts: Pending, project: str | None) -> Blocks:
-    totals, sessions = known(parts, "totals"), known(parts, "sessions")
-    folders = [Cell(one_line(folder)) for folder in totals.values.get("project", ())]
-    title = Title(Cell(last_component(project) if project else "Overview"), [*folders, *extent(totals.table.first())])
-    if not totals.table.first()["sessions"]:
+    totals, sessions = known(parts, "totals").table.first(), known(parts, "sessions")
+    folders = [Cell(one_line(folder)) for folder in sessions.values.get("project", ())]
+    title = Title(Cell(last_component(project) if project else "Overview"), [*folders, *extent(totals)])
+    if not totals["sessions"]:
         return [title, say(NO_SESSION)]
     latest = chosen(sessions, "title cost_usd", "ended_at", most=6)
     costliest = chosen(sessions, "title cost_usd", "project", most=6, sort="cost_usd")
@@ -88,7 +88,7 @@ def session_page(parts: Pending, *, all_agents: bool, order: str) -> Blocks:
     files = parts["files"]
     return [
         session.title(summary)._replace(action=linked("Read the conversation", "agent", session=id, id="main")),
-        *conclusions(known(parts, "summary"), parts, places),
+        *conclusions(summary, parts, places),
         Section("timeline", "Agents and timeline", lanes, more=unfold if is_folded else None),
         Columns(
             "context-panels",
@@ -116,9 +116,8 @@ def extent(totals: Row) -> list[Cell]:
     ]
 
 
-def conclusions(totals: Result, parts: Pending, places: Mapping[str, Link] = _PAGES) -> Blocks:
-    """`parts` has `advice` and `unresolved`, and perhaps `compare` and `audit`. Each card leads to one of `places`."""
-    row = totals.table.first()
+def conclusions(row: Row, parts: Pending, places: Mapping[str, Link] = _PAGES) -> Blocks:
+    """Of totals. `parts` has `advice`, `unresolved`, perhaps `compare` and `audit`. Cards lead to `places`."""
     cards = [
         Card("cost", Cell("Cost", link=places["cost"]), Cell(headline("cost_usd", row)), _about_cost(row, parts)),
         advice.card(parts["advice"], row, places["advice"]),

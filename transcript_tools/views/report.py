@@ -52,7 +52,7 @@ def page(parts: Parts, sessions: Sequence[Parts], selected: Mapping[str, Any], *
         private = "This report may hold prompts, commands, URLs and error text."
     return [
         session.title(only) if only else _title(parts["totals"], selected),
-        *overview.conclusions(sessions[0]["summary"] if only else parts["totals"], parts),
+        *overview.conclusions(totals | (only or {}), parts),
         *(_of_one(sessions[0]) if only else [overview.spend(parts["days"])]),
         Section("advice", advice.TITLE, advice.changes(changes, totals, in_session=bool(only)), menu="Advice")
         if changes.count
