@@ -9,7 +9,7 @@ from multiprocessing import get_all_start_methods
 
 import polars as pl
 import pytest
-from builder import COMMAND
+from builder import COMMAND, History
 from polars.testing import assert_frame_equal
 
 import transcript_tools as tt
@@ -25,8 +25,7 @@ from transcript_tools.store.database import Database
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture
-def t(history):
+def loaded(history):
     main = history.session("s1")
     main.prompt("Fix the cart.")
     main.tool("Bash", "Exit code 1", error=True, command="make")
@@ -43,20 +42,31 @@ def t(history):
     return tt.load(history.write(), history.db)
 
 
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """The history behind `t`. A test that changes one loads its own."""
+    return History(tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture(scope="module")
+def t(shop):
+    return loaded(shop)
+
+
 @pytest.mark.parametrize(
     "name",
     ["sessions", "turns", "tools", "compactions", "chains", "agents", "usage", "show", "doctor", "files", "failures"],
 )
-def test_a_method_gives_what_its_command_prints(t, history, capsys, name):
-    build([name])([name, *history.options, "--format", "json"], standalone_mode=False)
+def test_a_method_gives_what_its_command_prints(t, shop, capsys, name):
+    build([name])([name, *shop.options, "--format", "json"], standalone_mode=False)
     frame = getattr(t, name)(**{"contributors": True} if name == "compactions" else {})
     assert frame.height
     assert plain(frame.drop(KEYS.values(), strict=False).to_dicts()) == json.loads(capsys.readouterr().out)
     assert not {pl.Decimal, pl.Null, pl.Object} & {dtype.base_type() for dtype in frame.dtypes}
 
 
-def test_rows_that_go_over_arrow_are_those_of_the_runner(t, history):
-    with Database(db=history.db).open() as connection:
+def test_rows_that_go_over_arrow_are_those_of_the_runner(t, shop):
+    with Database(db=shop.db).open() as connection:
         values = resolve(connection, Filters(session="s1", tz="Asia/Tokyo"))
         for name in ("sessions", "chains", "timeline", "context_turns", "agent_turns", "schema"):
             frame = report_frame(connection, name, values)
@@ -73,8 +83,8 @@ def test_filters_and_groupings_are_keywords(t):
     assert t.context("s1", agent="a1")["turn", "context_tokens"].rows() == [(1, 10), (2, 10)]
 
 
-def test_a_context_is_explained_in_the_commands_parts(t, history, capsys):
-    build(["context"])(["context", "s1", *history.options, "--format", "json"], standalone_mode=False)
+def test_a_context_is_explained_in_the_commands_parts(t, shop, capsys):
+    build(["context"])(["context", "s1", *shop.options, "--format", "json"], standalone_mode=False)
     printed, parts = json.loads(capsys.readouterr().out), t.explain_context("s1")
     assert list(parts) == ["summary", "turns", "kinds", "contributors", "compactions", "agents"]
     assert plain(parts["contributors"].drop("tool_name").to_dicts()) == printed["contributors"] != []
@@ -119,14 +129,14 @@ def test_sql_takes_parameters_and_gives_real_types(t):
     assert t.sql(query + "agent_id = $id", {"id": "' OR true --"})["n"].to_list() == [None]
 
 
-def test_failures_are_named(t, history, tmp_path):
+def test_failures_are_named(t, shop, tmp_path):
     (tmp_path / "foreign").write_text("No database.")
     for error, call in [
         (tt.NotFound, lambda: tt.load(tmp_path / "absent")),
         (tt.NotFound, lambda: tt.read_frames(tmp_path / "absent")),
         (tt.NotFound, lambda: tt.load(db=tmp_path / "absent", sync=False)),
         (tt.DatabaseUnusable, lambda: tt.load(db=tmp_path / "foreign")),
-        (tt.InvalidOption, lambda: tt.load(history.root, workers=0)),
+        (tt.InvalidOption, lambda: tt.load(shop.root, workers=0)),
         (tt.NotFound, lambda: t.session("s")),
         (tt.NotFound, lambda: t.table("turns; DROP TABLE turns")),
         (tt.InvalidOption, lambda: t.tools(by="colour")),
@@ -138,7 +148,8 @@ def test_failures_are_named(t, history, tmp_path):
             call()
 
 
-def test_queries_see_new_lines_only_after_a_sync(t, history):
+def test_queries_see_new_lines_only_after_a_sync(history):
+    t = loaded(history)
     before = t.synced_at
     history.session("s3").say()
     history.write()
@@ -155,7 +166,8 @@ def test_an_empty_root_says_so(history):
     assert t.tools().is_empty()
 
 
-def test_a_live_object_blocks_no_command(t, history):
+def test_a_live_object_blocks_no_command(history):
+    t = loaded(history)
     session = t.session("s1")
     with pytest.raises(tt.InvalidInput) as kept:  # A notebook keeps the last traceback alive.
         t.sql("SELECT model::INTEGER FROM turns")
@@ -191,7 +203,8 @@ def test_markup_in_a_session_stays_text(history):
     assert page.count("&lt;img src=x onerror=alert(1)&gt;") == 9
 
 
-def test_show_and_search_read_the_text_and_warn_once_it_is_gone(t, history):
+def test_show_and_search_read_the_text_and_warn_once_it_is_gone(history):
+    t = loaded(history)
     assert t.show(agent="a1")["kind"].to_list() == ["instruction", "call", "result", "reply"]
     assert t.search("cart's")["agent_id", "tool", "snippet"].rows() == [("a1", "Read", "the cart's total")]
     shutil.rmtree(history.root / "projects" / "shop")
@@ -225,7 +238,7 @@ def test_the_reader_gives_batches_and_writes_nothing(history, home):
 
 
 @pytest.mark.parametrize("method", get_all_start_methods())
-def test_a_script_needs_no_main_guard_and_no_pyarrow(t, history, tmp_path, method):
+def test_a_script_needs_no_main_guard_and_no_pyarrow(t, shop, tmp_path, method):
     (tmp_path / "script.py").write_text(f"""
 import multiprocessing, sys
 sys.modules["pyarrow"] = None
@@ -236,7 +249,7 @@ print(tt.load(sys.argv[1], ":memory:", workers=2).tools()["calls"].sum())
 batches = tt.read_frames(sys.argv[1], workers=2)
 print(next(batches).calls.height, len(multiprocessing.active_children()))
 """)
-    done = subprocess.run([sys.executable, tmp_path / "script.py", history.root], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, tmp_path / "script.py", shop.root], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("started\n4\n4 2\n", "")
 
 

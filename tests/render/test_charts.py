@@ -104,12 +104,15 @@ def loaded(history, story):
 
 
 @pytest.fixture(scope="module")
-def drawn(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:  # The `home` fixture lasts for one test only.
-        for name in ("HOME", "CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME"):
-            patch.setenv(name, str(tmp_path_factory.mktemp("home")))
-        t = loaded(History(tmp_path_factory.mktemp("small")), small)
-        return {name: draw() for name, draw in charts(t).items()}
+def small_history(tmp_path_factory):
+    history = History(tmp_path_factory.mktemp("small"))
+    small(history)
+    return tt.load(history.write(), history.db)
+
+
+@pytest.fixture(scope="module")
+def drawn(small_history):
+    return {name: draw() for name, draw in charts(small_history).items()}
 
 
 def written(figure):
@@ -353,11 +356,10 @@ def test_the_clock_labels_round_times_and_each_new_day():
         ("usage --by month", "Cost per month (USD)"),
     ],
 )
-def test_plot_writes_the_commands_chart_beside_its_report(history, tmp_path, capsys, command, title):
+def test_plot_writes_the_commands_chart_beside_its_report(small_history, tmp_path, capsys, command, title):
     from transcript_tools.cli import build
 
-    small(history)
-    arguments = [*command.split(), "--root", str(history.write()), "--db", ":memory:", "--plot", f"{tmp_path}/a.svg"]
+    arguments = [*command.split(), "--db", small_history.db, "--plot", f"{tmp_path}/a.svg"]
     build(arguments[:1])(arguments, standalone_mode=False)
     assert title in [text.text for text in ElementTree.parse(tmp_path / "a.svg").iterfind(".//{*}text")]
     assert capsys.readouterr().out

@@ -1,12 +1,13 @@
 """Table exports, what they withhold, and where they may be written."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import duckdb
 import pytest
-from builder import COMMAND
+from builder import COMMAND, History
 from platforms import needs_limits
 
 from transcript_tools.cli import COMMANDS, build
@@ -22,9 +23,10 @@ SAMPLE = Path(__file__).parents[2] / "sample_data"
 PRIVATE = ["PROMPT", "COMMAND", "ERROR", "URL", "PATTERN", "QUERY", "ARGUMENT", "ADDRESS", "LINK"]
 
 
-@pytest.fixture
-def database(history):
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
     """s1 in /srv/shop on 1 and 2 June, with private text everywhere; s2 in /srv/blog, with a damaged line."""
+    history = History(tmp_path_factory.mktemp("private"))
     main = history.session("s1")
     main.prompt("private-PROMPT")
     main.tool("Bash", "private-ERROR", error=True, command="echo private-COMMAND")
@@ -164,7 +166,9 @@ def test_nothing_selected_is_an_error(database, tmp_path):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_only_an_earlier_export_is_ever_replaced(database, history, tmp_path, home, format):
-    Database([history.root], tmp_path / "other.duckdb").sync()
+    shutil.copy(database.path, tmp_path / "other.duckdb")
+    history.session().say()
+    Database([history.write()], history.db).sync()
     (tmp_path / "notes.json").write_text("{}")
     (tmp_path / "mine").mkdir()
     duckdb.connect().execute(f"COPY (SELECT 1) TO '{tmp_path}/mine/events.parquet'")
@@ -201,13 +205,13 @@ def test_a_folder_keeps_its_other_files_and_is_restored_after_a_failure(database
 
 @needs_limits
 @pytest.mark.parametrize("format", FORMATS)
-def test_a_full_disk_leaves_the_earlier_export(database, history, tmp_path, format):
+def test_a_full_disk_leaves_the_earlier_export(database, tmp_path, format):
     import resource
 
     export(database, format, tmp_path / "out", Filters(session="s2"))
-    before = files_in(tmp_path)
+    before = files_in(tmp_path), files_in(Path(database.path).parent)
     done = subprocess.run(
-        [*COMMAND, "export", "--as", format, "-o", tmp_path / "out", "--db", history.db, "--no-sync"],
+        [*COMMAND, "export", "--as", format, "-o", tmp_path / "out", "--db", database.path, "--no-sync"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
         capture_output=True,
@@ -215,7 +219,7 @@ def test_a_full_disk_leaves_the_earlier_export(database, history, tmp_path, form
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
     assert done.stderr.startswith(f"error: Cannot write {tmp_path / 'out'}: ")
-    assert files_in(tmp_path) == before
+    assert (files_in(tmp_path), files_in(Path(database.path).parent)) == before
 
 
 def run(*arguments):

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from pages import element, links, reader, text_of
 
 from transcript_tools.render.html.markdown import rendered
@@ -74,10 +73,7 @@ def test_days_pauses_errors_senders_and_answers_stand_where_they_happened(histor
     assert "agent?session=s1&id=a1" in links(page, "conversation").values()
 
 
-@pytest.mark.parametrize(
-    ("at", "words"), [(2, "step 0"), (4, "output 0"), (5, "step 1"), (8, "retried"), (99, "Done.")]
-)
-def test_any_place_exists_and_is_open(history, monkeypatch, at, words):
+def test_any_place_exists_and_is_open(history, monkeypatch):
     monkeypatch.setattr(session_pages, "_TURNS_A_PAGE", 2)
     main = history.session()
     main.prompt()
@@ -86,7 +82,9 @@ def test_any_place_exists_and_is_open(history, monkeypatch, at, words):
         main.tool("Bash", f"output {n}", command=f"step {n}")
     main.add("system", subtype="api_error", retryAttempt=1, error={"status": 529})
     main.say("Done.")
-    page = reader(history)(f"{MAIN}&at={at}")
-    (chosen,) = re.findall(r'(?s)<li class="[^"]*chosen.*?</li>', page)
-    assert (f'id="at-{at}"' in chosen, words in chosen, "<details>" in chosen) == (True, True, False)
-    assert page.count(f'id="at-{at}"') == 1
+    read = reader(history)
+    for at, words in [(2, "step 0"), (4, "output 0"), (5, "step 1"), (8, "retried"), (99, "Done.")]:
+        page = read(f"{MAIN}&at={at}")
+        (chosen,) = re.findall(r'(?s)<li class="[^"]*chosen.*?</li>', page)
+        assert (f'id="at-{at}"' in chosen, words in chosen, "<details>" in chosen) == (True, True, False)
+        assert page.count(f'id="at-{at}"') == 1
