@@ -15,7 +15,7 @@ from transcript_tools.config import settings_file
 from transcript_tools.errors import InvalidOption, NotFound
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import run
-from transcript_tools.store.beside import beside
+from transcript_tools.store.beside import side_by_side
 from transcript_tools.store.connection import Connection
 from transcript_tools.store.database import Database
 from transcript_tools.store.query import Values
@@ -74,22 +74,22 @@ class Results:
         self, connection: Connection, parts: Mapping[str, Part], values: Values, stage: int
     ) -> dict[str, Result | None]:
         """Each part's result, or None if it is of a later `stage` and is not remembered."""
-        slow = {name: part for name, part in parts.items() if part.apart and part.stage <= stage}
-        if not slow:
-            return self._gathered(parts, values, stage, connection)
-        with beside(connection, partial(self._gathered, slow, values, stage)) as others:
-            rest = {name: part for name, part in parts.items() if name not in slow}
-            return self._gathered(rest, values, stage, connection) | others()
+        found: dict[str, Result | None] = {}
 
-    def _gathered(
-        self, parts: Mapping[str, Part], values: Values, stage: int, connection: Connection
-    ) -> dict[str, Result | None]:
-        results = {}
-        for name, part in parts.items():
+        def answer(name: str, now: bool, own: Connection) -> None:
+            part = parts[name]
             arguments = part.report, values if part.only is None else part.only, part.request
             with suppress(InvalidOption, NotFound) if part.optional else nullcontext():
-                results[name] = self.recall(arguments, partial(run, connection, *arguments), part.stage <= stage)
-        return results
+                found[name] = self.recall(arguments, partial(run, own, *arguments), now)
+
+        for name in parts:
+            answer(name, False, connection)
+        due = [name for name, part in parts.items() if found[name] is None and part.stage <= stage]
+        for name in due:
+            del found[name]
+        due.sort(key=lambda name: not parts[name].apart)
+        side_by_side(connection, {name: partial(answer, name, True) for name in due})
+        return found
 
     def recall(self, question: object, answer: Callable[[], T], now: bool = True) -> T | None:
         """The remembered answer to a question. If there is none, it is worked out only `now`."""
