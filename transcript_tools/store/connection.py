@@ -18,6 +18,7 @@ Connection = duckdb.DuckDBPyConnection
 STORAGE_VERSION = "v2.0.0"
 WORKING_MEMORY = "512MB"  # Past this DuckDB spills to disk.
 _READER_THREADS = 4  # Each thread needs its share of that memory.
+_FEW_RECORDS = 50_000
 _WAIT_SECONDS = 3.0
 _HELD = re.compile(
     r"Could not set lock|used by another process|Sharing violation|already (?:open|attached)|different configuration"
@@ -74,6 +75,12 @@ def prepare(connection: Connection) -> Connection:
     if os.environ.get("TZ") and not knows_zone(connection):  # Such as PST, which only DuckDB takes for a name.
         connection.execute(f"SET SESSION TimeZone = 'Etc/GMT{-time.localtime().tm_gmtoff // 3600:+}'")
     return connection
+
+
+def fit_threads(connection: Connection, records: int) -> None:
+    """Keep a job on this many records to one thread, if handing out its parts would take longer than doing them."""
+    if records < _FEW_RECORDS:
+        connection.execute("SET threads = 1")
 
 
 def knows_zone(connection: Connection) -> bool:

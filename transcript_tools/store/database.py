@@ -16,6 +16,7 @@ from transcript_tools.store import notices, schema
 from transcript_tools.store.connection import (
     Connection,
     connect,
+    fit_threads,
     has_log,
     is_storage_error,
     log_of,
@@ -39,6 +40,7 @@ from transcript_tools.store.sync.plan import PARTIAL, Listing, Plan, make_plan, 
 from transcript_tools.store.sync.run import Observer, ReadOptions, Synced, run_plan, update_roots
 
 _MUCH_BYTES = 64_000_000  # Less is read in about a second.
+_RECORDS_A_TURN = 5  # About. An export has no records to count.
 # DuckDB turns Ctrl-C into an error of its own, in a query and while it reads a frame.
 _CTRL_C = re.compile(r"^Query interrupted$|: KeyboardInterrupt\b")
 
@@ -117,6 +119,7 @@ class Database:
         with self.lock(), self._up_to_date(sync, all_projects) as connection:
             if self.settings_faults and not despite_settings:
                 raise InvalidInput(self.settings_faults[0])
+            fit_threads(connection, connection.execute("SELECT count(*) FROM turns").fetchall()[0][0] * _RECORDS_A_TURN)
             yield connection
 
     @property
@@ -296,6 +299,7 @@ class Database:
         try:
             if self._memory:
                 with closing(prepare(self._memory.cursor())) as connection:
+                    connection.execute("RESET threads")
                     yield connection
             elif write:
                 from transcript_tools.store import damage

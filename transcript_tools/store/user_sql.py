@@ -51,6 +51,7 @@ def user_query(connection: Connection, sql: str) -> Iterator[None]:
 
 
 def _confine(connection: Connection) -> None:
+    connection.execute("RESET threads")  # A query on few records can still be a long one.
     if can_use_files(connection):
         connection.execute("RESET memory_limit")  # Not all that a user may ask for can spill.
         connection.execute("SET allowed_configs = ?", connection.execute(_OPEN_SETTINGS).fetchall()[0])

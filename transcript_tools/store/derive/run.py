@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from transcript_tools.store.connection import Connection, transaction
+from transcript_tools.store.connection import Connection, fit_threads, transaction
 from transcript_tools.store.derive.pending import families_of, pending_sessions, set_scope
 from transcript_tools.store.scripts import derive_scripts
 
@@ -28,7 +28,9 @@ def derive(connection: Connection, advance: Callable[[int, int], None]) -> list[
     families = families_of(connection, pending)
     done, total = 0, sum(map(len, families))
     advance(done, total)
-    for batch in _batches(connection, families):
+    stored = _stored(connection, families)
+    fit_threads(connection, sum(records for _, records in stored.values()))
+    for batch in _batches(families, stored):
         with transaction(connection):
             set_scope(connection, batch)
             connection.execute("\n".join([*clear, steps, *drop]))
@@ -39,16 +41,17 @@ def derive(connection: Connection, advance: Callable[[int, int], None]) -> list[
     return list(pending)
 
 
-def _batches(connection: Connection, families: list[set[str]]) -> Iterator[list[str]]:
-    """Whole families, in the order in which they were stored, so that each batch scans one stretch."""
-    if len(families) == 1:
-        yield list(families[0])
-        return
+def _stored(connection: Connection, families: list[set[str]]) -> dict[str, tuple[int, int]]:
+    """Each session's first file, and its number of records."""
     set_scope(connection, (session for family in families for session in family))
     query = (
         "SELECT session_id, min(file_id), count(*) FROM _facts.records SEMI JOIN scope USING (session_id) GROUP BY 1"
     )
-    stored = defaultdict(lambda: (0, 0), {row[0]: row[1:] for row in connection.execute(query).fetchall()})
+    return defaultdict(lambda: (0, 0), {row[0]: row[1:] for row in connection.execute(query).fetchall()})
+
+
+def _batches(families: list[set[str]], stored: dict[str, tuple[int, int]]) -> Iterator[list[str]]:
+    """Whole families, in the order in which they were stored, so that each batch scans one stretch."""
     batch: list[str] = []
     records = 0
     for family in sorted(families, key=lambda family: min(stored[session] for session in family)):
