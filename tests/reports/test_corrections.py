@@ -76,3 +76,15 @@ def test_the_words_outlive_the_transcript(corrected):
     with pytest.warns(UserWarning, match="transcripts gone"):
         found = tt.load(corrected.root, corrected.db).search("Fewer steps")
     assert found["kind", "tool"].rows() == [("result", "ExitPlanMode")]
+
+
+def test_a_refusal_that_only_a_progress_record_has(history):
+    main = history.session()
+    spawn = main.call("Task", prompt="Tidy up.")
+    unwritten = main.agent("a1")
+    unwritten.tool("Bash", SAID_TO_AN_AGENT + "Keep the logs.", error=True, command="rm -r logs")
+    for record in unwritten.records:
+        main.add("progress", parentToolUseID=spawn, data={"type": "agent_progress", "agentId": "a1", "message": record})
+    unwritten.records.clear()
+    found = tt.load(history.write(), ":memory:").corrections()
+    assert found["agent_id", "target", "words"].rows() == [("a1", "rm -r logs", "Keep the logs.")]

@@ -8,7 +8,8 @@ FROM (SELECT * EXCLUDE (text, chars) FROM _facts.messages) AS m JOIN lines USING
 -- What was said in a thread. A response may be there twice under different uuids, and a `progress` record repeats a task.
 CREATE TEMP TABLE own_messages AS
 SELECT file_id, pos, part, session_id, agent_id, seq, ts, kind, text_digest FROM stored_messages
-WHERE kind IN ('summary', 'refusal') AND origin = 'line'
+WHERE kind = 'summary' AND origin = 'line'
+    OR kind = 'refusal' AND (file_id, pos) IN (SELECT (result_file_id, result_pos) FROM new_calls)
     OR kind = 'prompt' AND (thread, seq) IN (SELECT (thread, seq) FROM new_prompts)
 UNION ALL
 SELECT file_id, pos, part, session_id, agent_id, seq, ts, kind, text_digest FROM stored_messages
