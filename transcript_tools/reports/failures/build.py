@@ -53,7 +53,8 @@ def failures(connection: Connection, report: Report, values: Values, request: Re
 
 
 def unresolved(connection: Connection, report: Report, values: Values, request: Request) -> Result:
-    return result_of(connection, report, values, request, _left(_judged(connection, values, [])[1]))
+    _, found = _judged(connection, {**values, "may_be_left": True}, [])
+    return result_of(connection, report, values, request, _left(found))
 
 
 def _left(found: list[Row]) -> Rows:

@@ -6,7 +6,7 @@ WITH
     -- Calls are about the same thing if they read or edit one file, or have the same tool and the same target or none.
     calls AS NOT MATERIALIZED (
         SELECT *, hash(
-            if(is_editor(tool), 'Read', tool), if(target_kind IS NULL, NULL, coalesce(target, input_digest::VARCHAR))
+            session_id, if(is_editor(tool), 'Read', tool), if(target_kind IS NULL, NULL, coalesce(target, input_digest::VARCHAR))
         ) AS thing
         FROM tool_calls WHERE passes(session_id, selection().session)
     ),
@@ -15,6 +15,13 @@ WITH
         FROM checks WHERE NOT passed AND passes(session_id, selection().session) GROUP BY ALL
     ),
     -- The call that started an agent which failed is listed as that agent. A check can fail in a call that succeeds.
+    -- With $may_be_left, only those that can be left failing: checks, commits and pushes.
+    failed_calls AS (
+        FROM calls LEFT JOIN red USING (session_id, agent_id, seq, tool_use_id)
+        ANTI JOIN (SELECT session_id, spawn_tool_use_id AS tool_use_id FROM failed_agents) USING (session_id, tool_use_id)
+        WHERE (outcome IN ('error', 'denied', 'blocked') OR (outcome = 'ok' AND "check" IS NOT NULL))
+            AND ($may_be_left IS NOT true OR "check" IS NOT NULL OR (is_shell(tool) AND contains(target, 'git')))
+    ),
     of_calls AS (
         SELECT
             'tool' AS kind, session_id, agent_id, seq, ts, tool, target, tool_use_id, cwd, "check",
@@ -24,14 +31,12 @@ WITH
                 ELSE nullif(concat_ws(': ', failed_tests || if(failed_tests = 1, ' test failed', ' tests failed'), failure), '')
             END AS error_cause,
             nullif("check" IS NULL AND (ts, seq) < if(tool = 'Read', last_read, last_success), false) AS recovered
-        FROM calls LEFT JOIN red USING (session_id, agent_id, seq, tool_use_id) LEFT JOIN (
+        FROM failed_calls AS calls LEFT JOIN (
             SELECT
                 session_id, thing, max((ts, seq)) FILTER (tool <> 'Read') AS last_success,
                 max((ts, seq)) FILTER (tool = 'Read') AS last_read
-            FROM calls WHERE outcome = 'ok' GROUP BY ALL
+            FROM calls WHERE outcome = 'ok' AND thing IN (SELECT thing FROM failed_calls) GROUP BY ALL
         ) USING (session_id, thing)
-        ANTI JOIN (SELECT session_id, spawn_tool_use_id AS tool_use_id FROM failed_agents) USING (session_id, tool_use_id)
-        WHERE calls.outcome IN ('error', 'denied', 'blocked') OR (calls.outcome = 'ok' AND "check" IS NOT NULL)
     ),
     -- A hook that blocks has done its job, and the call is listed. Where it is open which of several hooks failed,
     -- one row stands for them.
@@ -44,7 +49,9 @@ WITH
                 WHEN target IS NULL THEN NULL WHEN bool_or(outcome IN ('ok', 'blocked')) OVER later THEN true
                 WHEN error_text IS DISTINCT FROM 'Timed out' THEN false
             END AS recovered
-        FROM hook_runs WHERE passes(session_id, selection().session)
+        FROM hook_runs WHERE passes(session_id, selection().session) AND session_id IN (
+            SELECT session_id FROM hook_runs WHERE outcome = 'error' OR (outcome IS NULL AND error_text IS NOT NULL)
+        )
         WINDOW later AS (PARTITION BY session_id, event, command ORDER BY ts DESC, seq DESC),
             together AS (PARTITION BY session_id, agent_id, coalesce(tool_use_id, seq::VARCHAR))
         QUALIFY outcome = 'error' OR (
