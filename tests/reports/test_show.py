@@ -388,3 +388,12 @@ def test_a_notification_shows_its_summary_and_report_and_in_full_its_tags(histor
     found = shown(history)
     assert [line.strip() for line in conversation_screen(Screen(), found, full=False)][-2:] == ["It finished", "A bug."]
     assert "<task-id>a1</task-id>" in "".join(conversation_screen(Screen(), found, full=True))
+
+
+def test_an_agents_result_is_shown_without_what_is_meant_for_the_model(history):
+    main, footer = history.session(), "\nagentId: a1 (use SendMessage to continue)\n<usage>tool_uses: 2</usage>"
+    main.tool("Agent", "A bug." + footer)
+    main.tool("Agent", "Async agent launched successfully.\nagentId: a2 (internal ID)\nDo not tell the user.")
+    main.tool("Read", "A log." + footer)
+    lines = [line.partition("│ ")[2] for line in conversation_screen(Screen(), shown(history), full=False)]
+    assert [*filter(None, lines)] == ["A bug.", "Started in the background.", "A log.", *footer.split("\n")[1:]]

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from transcript_tools.claude_code.records.delegation import told
 from transcript_tools.claude_code.records.shapes import notification
+from transcript_tools.claude_code.tools import SPAWNERS
 from transcript_tools.reports.conversation.entries import Entry
 from transcript_tools.reports.conversation.spool import Spool
 from transcript_tools.views.text import one_line
@@ -56,6 +58,8 @@ def in_short(entry: Entry) -> Entry:
     if entry.kind == "notification":
         _, summary, report = notification(entry.text or "")
         return entry._replace(text=f"{summary}\n{report}") if summary else entry
+    if entry.kind == "result" and entry.tool in SPAWNERS and entry.text:
+        return entry._replace(text=told(entry.text))
     return entry
 
 

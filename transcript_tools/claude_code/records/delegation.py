@@ -135,10 +135,7 @@ def _add_run(
     part: int = 0,
 ) -> None:
     """What is said of one run: in `details`, or else in the `<usage>` of its `footer`."""
-    if frame := _HAND_BACK.match(report):
-        report = dedent(report[frame.end() :])
-    elif report.lstrip().startswith(_LIMIT_NOTE):
-        report = report.lstrip().partition("\n")[2]
+    report = _unframed(report)
     usage = {name: int(number) for name, number in _USAGE.findall(footer.partition("<usage>")[2])}
     figures = Figures(
         about_agent=agent,
@@ -152,6 +149,19 @@ def _add_run(
         facts.add(at, figures)
     if agent or call_id:
         add_message(facts, at, "answer", report, agent, call_id, part)
+
+
+def _unframed(report: str) -> str:
+    if frame := _HAND_BACK.match(report):
+        return dedent(report[frame.end() :])
+    return report.lstrip().partition("\n")[2] if report.lstrip().startswith(_LIMIT_NOTE) else report
+
+
+def told(result: str) -> str:
+    """What the result of a call that started an agent says to a person."""
+    if result.startswith("Async agent launched"):
+        return "Started in the background."
+    return _unframed(result[:-_EDGE] + _FOOTER.sub("", result[-_EDGE:]))
 
 
 def unescaped(report: str) -> str:
