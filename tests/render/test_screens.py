@@ -47,3 +47,10 @@ def test_the_report_of_a_lone_result_leaves_nothing_to_come(tmp_path):
     assert "it is unknown what was delegated." in text_of(page, "card-cost")
     assert "Working it out" not in page
     assert (figures(page)["agents"], figures(page)["prompts"]) == ("unknown", "unknown")
+
+
+def test_an_apps_callback_is_listed_only_if_it_took_time(history):
+    hooks = [{"command": "callback"}, {"command": "callback", "durationMs": 900}, {"command": "./notify"}]
+    for hook in hooks:
+        history.session(f"s{hooks.index(hook)}").add("system", subtype="stop_hook_summary", hookInfos=[hook])
+    assert load(history.write(), ":memory:").hooks()["command", "runs"].rows() == [("callback", 1), ("./notify", 1)]
