@@ -7,6 +7,7 @@ from pages import figures, text_of
 from runs import result
 
 from transcript_tools import load
+from transcript_tools.cli import build
 from transcript_tools.render.terminal.grid import Screen
 from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.resolving import resolve
@@ -54,3 +55,13 @@ def test_an_apps_callback_is_listed_only_if_it_took_time(history):
     for hook in hooks:
         history.session(f"s{hooks.index(hook)}").add("system", subtype="stop_hook_summary", hookInfos=[hook])
     assert load(history.write(), ":memory:").hooks()["command", "runs"].rows() == [("callback", 1), ("./notify", 1)]
+
+
+def test_an_empty_period_names_the_day_of_the_latest_session(history, capsys):
+    history.session().say()
+    history.query("SELECT 1")
+    said = []
+    for since in ("2026-06-01", "2026-06-02"):
+        build(["failures"])(["failures", "--since", since, *history.options], standalone_mode=False)
+        said.append(capsys.readouterr().err)
+    assert said == ["", "No session falls in this period. The latest one ended on 2026-06-01.\n"]

@@ -63,6 +63,7 @@ def print_report(
 ) -> None:
     from transcript_tools.cli.answer_first import opened_for_one_session
     from transcript_tools.cli.opening import database_of, opened, selected
+    from transcript_tools.reports.resolving import period_notes
     from transcript_tools.reports.result import Request
     from transcript_tools.reports.runner import chart_data, check, run
 
@@ -75,7 +76,10 @@ def print_report(
         if is_of_one
         else opened(source, database) as connection
     ):
-        result = run(connection, report.name, selected(connection, filters), request)
+        values = selected(connection, filters)
+        result = run(connection, report.name, values, request)
+        for note in period_notes(connection, values):
+            console.say(note)
         if plot:
             from transcript_tools.sharing.destination import allowed_path
 

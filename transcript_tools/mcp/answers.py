@@ -10,7 +10,7 @@ from transcript_tools.render.terminal.painter import result_screen
 from transcript_tools.reports.declaration import DECIDE
 from transcript_tools.reports.filters import FILTER_HELP, Filters
 from transcript_tools.reports.lookup import choose
-from transcript_tools.reports.resolving import resolve, selection_notes
+from transcript_tools.reports.resolving import period_notes, resolve, selection_notes
 from transcript_tools.reports.result import Request
 from transcript_tools.reports.runner import run
 from transcript_tools.store.connection import Connection
@@ -41,7 +41,8 @@ def report(database: Database, sync: bool, name: str, given: Arguments) -> Answe
                 "Its runs, by session, the latest first. `session` with an id gives its answer.",
                 *result_screen(Screen(), runs),
             ]
-    notes = [*result.caveats, *selection_notes(values)]
+        notes = [*result.caveats, *selection_notes(values)]
+        notes += [] if name == "audit" else period_notes(connection, values)  # The audit says so itself.
     if isinstance(database, ProjectDatabase) and result.report.section == DECIDE:
         notes.append(_ONE_PROJECT)
     return Answer(lines, notes)

@@ -13,11 +13,12 @@ import duckdb
 from transcript_tools.errors import InvalidOption, NotFound
 from transcript_tools.reports.filters import Filters, Moment
 from transcript_tools.store.connection import Connection, knows_zone
-from transcript_tools.store.query import Values
+from transcript_tools.store.query import Values, query
 from transcript_tools.words import hinted
 
 _AGO = re.compile(r"(\d{1,4})([hdw])")
 _DAY = re.compile(r"\d{8}|\d{4}-\d\d-\d\d")
+_LATEST = "SELECT max(ended_at) FROM selected_sessions"
 # Where clocks go back from 01:00, midnight comes twice and DuckDB takes the second. The instant after
 # the previous day's last is then the earlier one.
 _DAY_BOUNDS = """
@@ -71,6 +72,19 @@ def selection_notes(values: Values) -> list[str]:
     ]
 
 
+def ended_outside(connection: Connection, values: Values) -> datetime | None:
+    """If only the period leaves no session, when the latest of the others ended."""
+    if values.keys().isdisjoint(("since", "until")) or query(connection, _LATEST, values).rows[0][0]:
+        return None
+    latest: datetime | None = query(connection, _LATEST, {**values, "since": None, "until": None}).rows[0][0]
+    return latest
+
+
+def period_notes(connection: Connection, values: Values) -> list[str]:
+    ended = ended_outside(connection, values)
+    return [f"No session falls in this period. The latest one ended on {ended:%Y-%m-%d}."] if ended else []
+
+
 def some_of(names: list[str]) -> str:
     return ", ".join(names[:4]) + (", …" if names[4:] else "")
 
@@ -85,8 +99,8 @@ def _set_zone(connection: Connection, name: str) -> None:
 
 def session_id(connection: Connection, prefix: str) -> str:
     """The one session whose id starts with `prefix`."""
-    query = "SELECT session_id FROM sessions WHERE starts_with(session_id, ?) ORDER BY 1"
-    ids = [row[0] for row in connection.execute(query, [prefix]).fetchall()]
+    sql = "SELECT session_id FROM sessions WHERE starts_with(session_id, ?) ORDER BY 1"
+    ids = [row[0] for row in connection.execute(sql, [prefix]).fetchall()]
     return _one("session", prefix, [prefix] if prefix in ids else ids)
 
 
@@ -119,8 +133,8 @@ def _parse(connection: Connection, text: str) -> date | datetime:
 
 
 def _values(connection: Connection, column: str) -> list[str]:
-    query = f"SELECT DISTINCT {column} FROM sessions WHERE {column} IS NOT NULL ORDER BY 1"
-    return [row[0] for row in connection.execute(query).fetchall()]
+    sql = f"SELECT DISTINCT {column} FROM sessions WHERE {column} IS NOT NULL ORDER BY 1"
+    return [row[0] for row in connection.execute(sql).fetchall()]
 
 
 def _projects(connection: Connection, given: str, only_one: bool) -> list[str]:

@@ -9,17 +9,15 @@ from transcript_tools.errors import InvalidOption
 from transcript_tools.render.html.links import Addresses
 from transcript_tools.render.html.page import page
 from transcript_tools.reports.filters import FILTER_HELP, Filters
-from transcript_tools.reports.resolving import resolve
+from transcript_tools.reports.resolving import ended_outside, resolve
 from transcript_tools.reports.result import Result
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import query
 from transcript_tools.store.snapshot import is_snapshot
 from transcript_tools.store.sync.plan import remembered_roots
 from transcript_tools.web.results import Part, Results
 
 _FILTERS = [name for name in FILTER_HELP if name != "tz"]
 _LAST_STAGE = 99
-_LATEST = "SELECT max(ended_at) FROM selected_sessions"
 
 
 class Unchanged(Exception):
@@ -76,9 +74,7 @@ class Visit:
                 roots = self.results.database.roots or remembered_roots(connection)
                 raise EmptyHistory(" or ".join(root.path for root in roots) or self.results.database.path)
             self.selected = resolve(connection, self.filters)
-            if self.selected.keys() & {"since", "until"} and not query(connection, _LATEST, self.selected).rows[0][0]:
-                undated = self.selected | {"since": None, "until": None}
-                self._ended_outside = query(connection, _LATEST, undated).rows[0][0]
+            self._ended_outside = ended_outside(connection, self.selected)
             yield connection
 
     def gather(self, connection: Connection, parts: Mapping[str, Part]) -> None:
