@@ -17,8 +17,8 @@ REPORTS = [
         ),
         columns={
             "rule": Column("rule", least=28, most=60),
-            "project": column("project")._replace(drop_priority=3),
-            "approved": Column("approved", drop_priority=2),
+            "project": column("project")._replace(drop_priority=2),
+            "approved": Column("approved", drop_priority=3),
             "blocked": column("blocked")._replace(drop_priority=4, only_with="blocked"),
             "reason": Column("suggested", drop_priority=1),
             **dict.fromkeys(("suggested", "inferred_waits", "untimed_waits")),
