@@ -123,9 +123,9 @@ _OVERVIEW = {
     "types": Part("usage", Request("agent_type"), stage=1),
     "models": Part("usage", Request("model"), stage=1),
     "compare": Part("compare", Request(format="table"), stage=1, optional=True),
-    "unresolved": Part("unresolved", stage=1, apart=True),
-    "advice": Part("best_advice", stage=2),
     "audit": AUDIT,
+    "advice": Part("best_advice", stage=2),
+    "unresolved": Part("unresolved", stage=1),
 }
 _FAILURES = {
     "sessions": _SESSIONS,

@@ -30,7 +30,6 @@ class Part(NamedTuple):
     """A report on a page. `only` are filters of its own. One that is `optional` is left out if it refuses the filters.
 
     A page is sent with its parts of stage 0, and those that are remembered. It then asks for each later stage.
-    Those that run `apart` have a thread of their own.
     """
 
     report: str
@@ -38,11 +37,10 @@ class Part(NamedTuple):
     stage: int = 0
     only: Values | None = None
     optional: bool = False
-    apart: bool = False
 
 
 COMPACTIONS = Part("compactions", Request(arguments={"contributors": False}))
-ADVICE, AUDIT = Part("advise", stage=2), Part("audit", stage=2, apart=True)
+ADVICE, AUDIT = Part("advise", stage=2), Part("audit", stage=2)
 
 
 class Results:
@@ -87,7 +85,6 @@ class Results:
         due = [name for name, part in parts.items() if found[name] is None and part.stage <= stage]
         for name in due:
             del found[name]
-        due.sort(key=lambda name: not parts[name].apart)
         side_by_side(connection, {name: partial(answer, name, True) for name in due})
         return found
 
