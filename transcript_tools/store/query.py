@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
+    from duckdb import Statement
+
     from transcript_tools.store.connection import Connection
 
 # Resolved filters by name, and any `$parameters` of a query. `selection.sql` says what the filters mean.
@@ -21,6 +23,8 @@ _SELECT = (
     "SET VARIABLE selection = {" + ", ".join(f"'{name}': ${name}::{kind}" for name, kind in _FILTERS.items()) + "}"
 )
 _IN_FORCE: WeakKeyDictionary["Connection", str] = WeakKeyDictionary()  # Most reports run several queries.
+_PARSED: dict[str, list["Statement"]] = {}
+_MOST_PARSED = 500
 
 
 class Rows(NamedTuple):
@@ -75,7 +79,19 @@ def names_of(values: Values, name: str) -> list[str] | None:
 
 def execute(connection: "Connection", sql: str, values: Values) -> "Connection":
     select(connection, values)
-    return connection.execute(sql, parameters_of(sql, values))
+    *before, last = parsed(connection, sql)
+    for statement in before:
+        connection.execute(statement)
+    return connection.execute(last, parameters_of(sql, values))
+
+
+def parsed(connection: "Connection", sql: str) -> list["Statement"]:
+    """Parsing is a tenth of a small query's time, and its result serves any connection."""
+    if (statements := _PARSED.get(sql)) is None:
+        if len(_PARSED) >= _MOST_PARSED:
+            _PARSED.clear()
+        statements = _PARSED[sql] = connection.extract_statements(sql)
+    return statements
 
 
 def parameters_of(sql: str, values: Values) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from transcript_tools.store.connection import Connection, fit_threads, transaction
 from transcript_tools.store.derive.pending import families_of, pending_sessions, set_scope
+from transcript_tools.store.query import parsed
 from transcript_tools.store.scripts import derive_scripts
 
 _BATCH_RECORDS = 240_000  # About what the steps can hold without spilling.
@@ -33,7 +34,8 @@ def derive(connection: Connection, advance: Callable[[int, int], None]) -> list[
     for batch in _batches(families, stored):
         with transaction(connection):
             set_scope(connection, batch)
-            connection.execute("\n".join([*clear, steps, *drop]))
+            for statement in parsed(connection, "\n".join([*clear, steps, *drop])):
+                connection.execute(statement)
             set_definition_digests(connection, only_scope=True)
             connection.execute("DELETE FROM _facts.pending WHERE session_id IN (FROM scope)")
         done += len(batch)
