@@ -51,6 +51,10 @@ def test_a_task_that_also_runs_tests_fails_for_them_and_documents_are_no_code(hi
         ("test", False, 2),
     ]
     assert "Tests          2 failed · make lint · later edits were only to documents\n" in repr(t.session("s1"))
+    main.tool("Bash", command="git pull")
+    history.write()
+    t.sync()
+    assert "2 failed · make lint · later commands may have changed files\n" in repr(t.session("s1"))
 
 
 def test_a_result_that_is_unknown_or_may_be_outdated_is_left_out(history):

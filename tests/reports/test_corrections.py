@@ -35,6 +35,10 @@ def corrected(history):
     main.prompt("Thnaks.")
     main.prompt("[Request interrupted by user]")
     main.prompt("Thanks.")
+    for nudge in ("Sorry, continue.", "are you still there?"):
+        main.say("Then")
+        main.prompt("[Request interrupted by user]")
+        main.prompt(nudge)
     main.say("Next I will")
     main.prompt("[Request interrupted by user]")
     main.prompt("<bash-input>make run</bash-input>")

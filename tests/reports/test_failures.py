@@ -265,6 +265,7 @@ def test_a_screen_gives_a_problem_one_line_and_explains_its_outcomes(history):
         ("cat notes; make docs", "make docs"),
         ("git diff | grep tax", "git diff | grep …"),
         ("git push 2>&1 | tail -3", "git push …"),
+        ('for id in $(gh pr list | sort); do gh pr close "$id"; done', 'gh pr list …; gh pr close "$id" …'),
     ],
 )
 def test_a_shortened_line_keeps_each_step_that_can_have_failed_it(line, short):

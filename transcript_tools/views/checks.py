@@ -35,10 +35,10 @@ def _changed_code(run: Row) -> list[str]:
 
 
 def _changes(run: Row) -> str:
-    if not run["changed"]:
-        return "later commands may have changed files" if run["changed"] is None else "no change followed"
     if not _changed_code(run):
-        return "later edits were only to documents"
+        if run["changed"] is None or run["unnamed_changes"]:
+            return "later commands may have changed files"
+        return "later edits were only to documents" if run["changed"] else "no change followed"
     names = [one_line(last_component(path)) for path in run["changed_files"]]
     are_named = len(set(names)) == len(names) <= _NAMED_FILES
     return f"then {', '.join(names) if are_named else plural(len(names), 'file')} changed"

@@ -20,7 +20,7 @@ def in_short(line: str, cwd: str | None, check: str | None = None) -> str:
         *before, last = {command.step.text: command for command in found}.values()
         text = f"{last.name} …" if last.name == "git commit" or "\n" in last.step.text else last.step.text
         end = commands_of(line, cwd)[-1]
-        if end.step.piped and _can_fail(end) and end.program not in PAGERS and not last.check:
+        if end.step.piped and end.step.decides and _can_fail(end) and end.program not in PAGERS and not last.check:
             text += f" | {end.program} …"
         elif not (last.check or last.step.decides):  # It was something after it that failed.
             text += " …"

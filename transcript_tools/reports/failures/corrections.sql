@@ -19,6 +19,14 @@ WITH
     interruptions AS (
         SELECT steps.session_id, 'main' AS agent_id, steps.seq, 'interruption' AS kind, steps.ts, tool, target, tool_use_id
         FROM (FROM steps WHERE role = 'prompt' AND before = 'interrupt' AND interrupted IN ('reply', 'call', 'answer')) AS steps
+        -- Whoever only tells Claude to go on, or asks whether it is there, has corrected nothing.
+        ANTI JOIN (
+            SELECT session_id, seq FROM prompts WHERE agent_id = 'main' AND regexp_full_match(
+                lower(text),
+                '((sorry|oops|ok|okay|yes|please)\W+)*(continue|proceed|resume|go on|go ahead|carry on|keep going|(try )?again|retry'
+                || '|hello|(are )?(you )?(still )?((good|ok|stuck|there|working) ?)+\?)(\W+please)?\W*'
+            )
+        ) USING (session_id, seq)
         -- It stopped a call only if that was made in the last turn before it.
         ASOF LEFT JOIN (SELECT session_id, seq AS turn_seq, turn_id FROM turns WHERE agent_id = 'main' AND passes(session_id, selection().session)) AS last
             ON last.session_id = steps.session_id AND steps.seq > turn_seq

@@ -12,6 +12,7 @@ from transcript_tools.store.connection import Connection
 from transcript_tools.store.query import Row, Values, query, typed_rows
 
 _ADDED = {"command": "VARCHAR", "changed": "BOOLEAN", "changed_files": "VARCHAR[]", "committed": "BOOLEAN"}
+_ADDED["unnamed_changes"] = "BOOLEAN"
 
 
 def build(connection: Connection, report: Report, values: Values, request: Request) -> Result:
@@ -54,11 +55,12 @@ def _afterwards(run: Row, session: later.Session | None) -> Row:
     """`changed` is unknown if a command followed that may have changed files without naming them."""
     if not (session and run["target"]):
         return dict.fromkeys(_ADDED)
-    writes = named_files(Verdict(tuple(session.writes_after(run["when"], run["kind"]))), run["cwd"]).writes
+    named = named_files(Verdict(tuple(session.writes_after(run["when"], run["kind"]))), run["cwd"])
     # What is removed is mostly what a build left behind.
-    files = sorted({write.path for write in writes if write.path and write.reason != "rm"})
+    files = sorted({write.path for write in named.writes if write.path and write.reason != "rm"})
     changed = True if files else None if session.is_changed_after(run["when"], run["kind"]) else False
+    unnamed = bool(named.doubts) or session.last_unjudged > run["when"]
     hooked = _hooked(run)
     command = f"a hook of {hooked}" if hooked else in_short(run["target"], run["cwd"], run["kind"])
     committed = session.last_shipped > run["when"] and session.last_shipped >= session.last_write
-    return {"command": command, "changed": changed, "changed_files": files, "committed": committed}
+    return dict(zip(_ADDED, (command, changed, files, committed, unnamed), strict=True))

@@ -63,7 +63,7 @@ class Session:
 
     def is_changed_after(self, when: When, kind: str) -> bool:
         """Also by a script, a formatter or an install, which name no files."""
-        return when < self._last_change or bool(self._writes_behind(when, kind))
+        return when < self.last_write or when < self.last_unjudged or bool(self._writes_behind(when, kind))
 
     def writes(self, call: LaterCall) -> list[Write]:
         is_void = call.tool in EDITORS and not call.succeeded
@@ -82,8 +82,9 @@ class Session:
         return next((call.when for call in reversed(self.calls) if self.writes(call)), (0, 0))
 
     @cached_property
-    def _last_change(self) -> When:
-        return next((call.when for call in reversed(self.calls) if self.writes(call) or _runs_more(call)), (0, 0))
+    def last_unjudged(self) -> When:
+        """When a command last ran that may have written files without naming them."""
+        return next((call.when for call in reversed(self.calls) if _runs_more(call)), (0, 0))
 
     @cached_property
     def _checks(self) -> dict[str, list[LaterCall]]:
