@@ -1,6 +1,5 @@
 """What a study of one's own needs: tables, joins with reports, and the user's frames."""
 
-import pandas as pd
 import polars as pl
 import pytest
 
@@ -16,6 +15,7 @@ def t(history):
 
 
 def test_own_frames_are_tables_for_one_query(t):
+    pd = pytest.importorskip("pandas")
     scores = {"session_id": ["s1", "s2"], "score": [3, 5]}
     query = "SELECT project, a.score + b.score FROM sessions NATURAL JOIN a NATURAL JOIN b WHERE a.score > ?"
     frames = {"a": pl.LazyFrame(scores), "b": pd.DataFrame(scores).set_index("session_id")}
