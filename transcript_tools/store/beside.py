@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
@@ -21,7 +21,8 @@ SELECT current_setting('TimeZone'), current_setting('search_path'),
 def beside(connection: Connection, job: Callable[[Connection], T]) -> Iterator[Callable[[], T]]:
     """Run `job` during the block, on another connection to the same database. Gives a way to wait for its result.
 
-    Another connection would see what the temporary views of this one hide. If it has any, `job` runs here, and first.
+    A job that outlasts the block is interrupted. Another connection would see what the temporary views of this one
+    hide. If it has any, `job` runs here, and first.
     """
     zone, tables, is_covered = connection.execute(_STATE).fetchall()[0]
     if is_covered:
@@ -30,7 +31,13 @@ def beside(connection: Connection, job: Callable[[Connection], T]) -> Iterator[C
         return
     with closing(prepare(connection.cursor())) as other, ThreadPoolExecutor(1) as pool:
         other.execute("SET SESSION TimeZone = ?", [zone]).execute("SET search_path = ?", [tables])
-        yield pool.submit(job, other).result
+        future = pool.submit(job, other)
+        try:
+            yield future.result
+        finally:
+            while not future.done():  # As after Ctrl-C. An interrupt that comes between two queries is lost.
+                other.interrupt()
+                wait([future], timeout=0.01)
 
 
 def side_by_side(connection: Connection, jobs: Mapping[str, Callable[[Connection], T]]) -> dict[str, T]:

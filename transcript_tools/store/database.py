@@ -46,10 +46,10 @@ _CTRL_C = re.compile(r"^Query interrupted$|: KeyboardInterrupt\b")
 
 
 def stops_all_work(error: Exception) -> bool:
-    """Whether `error` is Ctrl-C or a fault of the disk, and so not one of the query that met it."""
-    if isinstance(error, duckdb.OutOfMemoryException):
-        return False
-    return isinstance(error, OSError) or is_storage_error(error) or bool(_CTRL_C.search(str(error)))
+    """Whether `error` is an interrupt or a fault of the disk, and so not one of the query that met it."""
+    if isinstance(error, OSError | duckdb.InterruptException) or _CTRL_C.search(str(error)):
+        return True
+    return is_storage_error(error) and not isinstance(error, duckdb.OutOfMemoryException)
 
 
 class _Pending(NamedTuple):

@@ -44,7 +44,7 @@ def user_query(connection: Connection, sql: str) -> Iterator[None]:
     except OverflowError as error:
         raise InvalidInput(f"A value is too large for Python ({error}). Cast it to VARCHAR.") from error
     except duckdb.Error as error:
-        if is_storage_error(error):
+        if is_storage_error(error) or isinstance(error, duckdb.InterruptException):
             raise
         cause = " ".join(str(error).partition("\n\nLINE")[0].split())
         raise InvalidInput(f"{cause} (`tt schema` lists the tables and columns.)") from error
