@@ -103,6 +103,12 @@ def test_a_filter_needs_the_whole_history(history, started, capsys):
     assert (read_first(history, capsys, filters={"project": "shop"}), started) == (["new", "old"], [])
 
 
+@pytest.mark.parametrize(("given", "read"), [(["ne"], ["new"]), (["ne", "ol"], ["new", "old"])])
+def test_one_session_in_the_filter_is_read_first(history, started, capsys, given, read):
+    history.session("new").say()
+    assert read_first(history, capsys, filters={"session": given}) == read
+
+
 def test_nothing_goes_on_for_a_disposable_database(history, started, capsys):
     history.session("new").say()
     said = [ask(history, capsys, db).err[:32] for db in (None, None, ":memory:")]

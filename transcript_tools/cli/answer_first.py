@@ -91,7 +91,9 @@ def opened_for_one_session(
 ) -> Iterator[Connection]:
     """As `opened`, for a command whose `arguments` and `filters` choose a session."""
     given = {name: value for name, value in {**filters, **arguments}.items() if value and name != "tz"}
-    prefix = given.pop("id", None) or given.pop("session", None)
+    prefix = given.pop("id", None)
+    if not prefix and len(given.get("session", ())) == 1:
+        (prefix,) = given.pop("session")
     needs_all = given.keys() & {*filters, "commit"} or ("agent" in given and not prefix)  # To choose from.
     if not needs_all and database.path != MEMORY:
         question = _Question(prefix)
