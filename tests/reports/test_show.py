@@ -390,6 +390,22 @@ def test_a_notification_shows_its_summary_and_report_and_in_full_its_tags(histor
     assert "<task-id>a1</task-id>" in "".join(conversation_screen(Screen(), found, full=True))
 
 
+def test_a_tasks_output_is_shown_without_its_tags(history):
+    main, fetched = history.session(), "<retrieval_status>success</retrieval_status>\n\n<task_id>b1</task_id>\n\n"
+    ended = "<status>failed</status>\n\n<exit_code>2</exit_code>\n\n<output>\nNo <status>.\n</output>"
+    main.tool("TaskOutput", fetched + ended)
+    main.tool("BashOutput", fetched + "<status>running</status>")
+    main.tool("TaskOutput", fetched + "<status>killed</status>\n\n<error>Stopped.</error>")
+    main.tool("TaskOutput", "No task found.")
+    lines = [line.partition("│ ")[2] for line in conversation_screen(Screen(), shown(history), full=False)]
+    assert [*filter(None, lines)] == [
+        *("Failed, with exit code 2.", "No <status>."),
+        "Running.",
+        *("Killed.", "Stopped."),
+        "No task found.",
+    ]
+
+
 def test_an_agents_result_is_shown_without_what_is_meant_for_the_model(history):
     main, footer = history.session(), "\nagentId: a1 (use SendMessage to continue)\n<usage>tool_uses: 2</usage>"
     main.tool("Agent", "A bug." + footer)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from transcript_tools.claude_code.records.delegation import told
-from transcript_tools.claude_code.records.shapes import notification
-from transcript_tools.claude_code.tools import SPAWNERS
+from transcript_tools.claude_code.records.shapes import notification, task_output
+from transcript_tools.claude_code.tools import SPAWNERS, canonical_tool
 from transcript_tools.reports.conversation.entries import Entry
 from transcript_tools.reports.conversation.spool import Spool
 from transcript_tools.views.text import one_line
@@ -60,6 +60,8 @@ def in_short(entry: Entry) -> Entry:
         return entry._replace(text=f"{summary}\n{report}") if summary else entry
     if entry.kind == "result" and entry.tool in SPAWNERS and entry.text:
         return entry._replace(text=told(entry.text))
+    if entry.kind == "result" and canonical_tool(entry.tool or "") == "TaskOutput" and entry.text:
+        return entry._replace(text=task_output(entry.text))
     return entry
 
 

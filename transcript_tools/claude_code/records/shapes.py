@@ -1,4 +1,4 @@
-"""The parts of those passages that a page lays out: notifications, and a person's answers to questions."""
+"""The parts of those passages that a page lays out: notifications, tasks' output, and answers to questions."""
 
 import re
 from typing import NamedTuple
@@ -27,6 +27,17 @@ def notification(text: str) -> Notification:
     return Notification(
         next(iter(senders), None), unescaped(between(text, "<summary>", "</summary>")), unescaped(report)
     )
+
+
+def task_output(result: str) -> str:
+    """How the task stands and what it printed, from the result of `TaskOutput`."""
+    header, _, rest = result.partition("<output>")
+    if not result.startswith("<retrieval_status>") or not (status := between(header, "<status>", "</status>")):
+        return result
+    output, _, after = rest.rpartition("</output>") if "</output>" in rest else (rest, "", "")
+    code, error = between(header, "<exit_code>", "</exit_code>"), between(after or header, "<error>", "</error>")
+    standing = status.capitalize() + (f", with exit code {code}." if code else ".")
+    return "\n".join(filter(None, [standing, error.strip(), output.strip()]))
 
 
 def answers(result: str) -> list[tuple[str, str]]:
