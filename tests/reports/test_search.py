@@ -153,7 +153,7 @@ def test_a_copied_record_is_one_hit_of_the_original_even_when_only_the_copy_is_l
     expected = ["s2 own needle", "s1 shared needle"]
 
     assert hits(database, "needle", "session_id snippet") == expected
-    assert search(database, "needle").gone == 0
+    assert search(database, "needle").notes == []
     main.path.unlink()
     assert sorted(hits(database, "needle", "session_id snippet")) == sorted(expected)
     assert hits(database, "needle", filters=Filters(session="s1")) == ["shared needle"]
@@ -168,7 +168,12 @@ def test_sessions_without_a_transcript_are_searched_and_counted(history):
     sessions[1].path.unlink()
 
     assert hits(database, "needle", "session_id") == ["s3", "s2", "s1"]
-    assert [search(database, "needle", Filters(project=name)).gone for name in (None, "s1", "s3")] == [2, 1, 0]
+    notes = [search(database, "needle", Filters(project=name)).notes for name in (None, "s1", "s3")]
+    assert [[note.partition(" with ")[0] for note in own] for own in notes] == [
+        ["Not searched in full: 2 sessions"],
+        ["Not searched in full: 1 session"],
+        [],
+    ]
     with database.open() as connection:
         [row] = [row for row in examine(connection, database.path).rows if row[0] == "transcripts gone"]
     assert row[2] == 2
@@ -219,7 +224,7 @@ def test_a_file_that_changed_since_the_sync_is_matched_by_uuid(history):
     assert hits(database, "needle", "seq snippet") == ["3 needle 3", "2 needle 2"]
     main.path.write_bytes(one)
     database.sync()
-    assert search(database, "needle").gone == 1
+    assert search(database, "needle").notes[0].startswith("Not searched in full: 1 session with transcripts gone.")
 
 
 def test_compressed_transcripts_are_searched(history):
@@ -246,7 +251,7 @@ def test_forgotten_history_is_not_found(history):
     forget(database, ForgetScope(["s2"]))
 
     assert hits(database, "needle") == ["forked needle", "new needle"]
-    assert search(database, "needle").gone == 0
+    assert search(database, "needle").notes == []
     main.path.write_bytes(b"\n" + main.path.read_bytes())
     assert hits(database, "needle") == ["forked needle", "new needle"]
 
@@ -313,4 +318,6 @@ def test_the_command(history, tt):
         "search", r"e \d\d", "--regex", "--limit", 1, "--sort", "seq", "--format", "csv", *history.options
     ).stdout
     assert [(row["match"], row["snippet"]) for row in csv.DictReader(io.StringIO(table))] == [("e 29", "'=Needle 29")]
+    late = tt("search", "needle", "--since", "2026-07-01", *history.options)
+    assert late.stderr == "No session falls in this period. The latest one ended on 2026-06-01.\n"
     assert tt("search", "(", "--regex", status=2).stderr == "error: Cannot search for this pattern: unclosed group.\n"

@@ -78,13 +78,16 @@ def _search(source: Source, filters: Filters, output: Output, sort: str | None, 
     from transcript_tools.render.terminal.search import hits_document, hits_screen
     from transcript_tools.reports.conversation.matching import Matcher
     from transcript_tools.reports.conversation.search import COLUMNS, Search
+    from transcript_tools.reports.resolving import period_notes
 
     matcher = Matcher(**what)
     database = database_of(source)
     first = SEARCH.screen_rows if output == Output() else None
     with opened(source, database) as connection:
         most = first + 1 if first else output.limit
-        running = Search(connection, selected(connection, filters), matcher, tool, sort=sort, most=most)
+        values = selected(connection, filters)
+        running = Search(connection, values, matcher, tool, sort=sort, most=most)
+        notes = period_notes(connection, values)
     hits = running.hits(database.open)
     shown = islice(hits, first or output.limit or None)
     if output.format == "table":
@@ -95,7 +98,7 @@ def _search(source: Source, filters: Filters, output: Output, sort: str | None, 
         console.write(piece)
     if first and next(hits, None):
         console.say(f"Showing the first {first} hits; --limit 0 shows all.")
-    for note in running.notes:
+    for note in [*notes, *running.notes]:
         console.say(note)
 
 

@@ -50,10 +50,7 @@ Opener = Callable[[], AbstractContextManager[Connection]]
 
 
 class Found(NamedTuple):
-    """The hits, and how many of the selected sessions no longer have all of their transcript."""
-
     hits: Rows
-    gone: int
     notes: list[str]  # What was not searched.
     has_more: bool  # Whether the limit left hits out.
 
@@ -93,7 +90,7 @@ def search(
     with closing(running.hits(database.open)) as hits:
         rows = list(islice(hits, offset, end))
     page = rows[: limit or None]
-    return Found(typed_rows(COLUMNS, page), len(running.gone), running.notes, len(page) < len(rows))
+    return Found(typed_rows(COLUMNS, page), running.notes, len(page) < len(rows))
 
 
 class Search:
@@ -128,12 +125,8 @@ class Search:
             self._stored.append(hit)
 
     @property
-    def gone(self) -> set[str]:
-        """The selected sessions that lack a transcript, as far as `hits` has come."""
-        return self._gone.keys() | self._unanswered
-
-    @property
     def notes(self) -> list[str]:
+        """What was not searched, as far as `hits` has come."""
         return search_notes(self._gone, len(self._unanswered), keeps_text=self._keeps_text)
 
     def hits(self, opened: Opener) -> Generator[Hit]:
