@@ -42,6 +42,8 @@ SUMMARIES = [
 STATUSES = [
     ("pytest", "", [("test", GREEN)]),
     ("pytest | head -1", "collecting", [("test", UNKNOWN)]),
+    ("git -C 'my shop' -c core.pager=cat commit -m Tax", "9 passed in 0.3s", [("test", GREEN)]),
+    ("git log --grep commit", "9 passed in 0.3s", []),
     ("pytest; echo done", "done", [("test", UNKNOWN)]),
     ("cd cart && npm test", "Exit code 1\nOh no", [("test", RED)]),
     ("cd cart && npm test", "Exit code 1\nsh: cd: cart: No such file or directory", [("test", UNKNOWN)]),

@@ -70,7 +70,7 @@ FROM new_calls AS c JOIN readings USING (thread, tool_use_id)
 LEFT JOIN (SELECT thread, tool_use_id, list(DISTINCT check_kind) AS named FROM notes WHERE kind = 'check' GROUP BY ALL) USING (thread, tool_use_id)
 CROSS JOIN unnest(['test', 'lint']) AS kinds(check_kind)
 WHERE contains(signs, check_kind || '_') AND is_shell(tool) AND if(
-    named IS NULL, regexp_matches(target, '\bgit (commit|push)\b'), check_kind = 'test' AND named = ['lint']
+    named IS NULL, regexp_matches(target, '\bgit( -[cC] ("[^"]*"|''[^'']*''|\S)+)* (commit|push)\b'), check_kind = 'test' AND named = ['lint']
 );
 
 -- Output that only repeats git's answer, such as a log or a test of a script, makes no commit.
