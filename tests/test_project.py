@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 
 import pytest
 from builder import COMMAND
-from platforms import needs_bash
+from platforms import NO_NUMPY, WINE, needs_bash
 
 from transcript_tools.cli.commands import COMMANDS, function_of
 from transcript_tools.reports.catalogue import REPORTS
@@ -142,6 +142,8 @@ def sample_file(shared_home, tmp_path_factory):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if shown_output(page)], ids=lambda page: page.name)
 def test_the_output_in_the_manual_is_that_of_the_sample(page, sample_file, tt):
+    if WINE and page.name == "compare.md":
+        pytest.skip(NO_NUMPY)
     for command, shown in shown_output(page):
         printed = tt(*shlex.split(command), "--db", sample_file, "--no-sync", env={"COLUMNS": "100"}).stdout
         pattern = ".*".join(map(re.escape, re.split(r"^…\n", shown, flags=re.M)))

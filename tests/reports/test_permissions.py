@@ -219,14 +219,14 @@ def test_a_refusal_counts_wherever_and_whenever_it_was_also_through_mcp(history)
     deny(elsewhere, "npm test && (")
     deny(elsewhere, "https://a.test/x", "WebFetch")
     history.wait(days=30)
-    main = history.session()
+    main = history.session(cwd=str(history.root))
     for command in ("cargo test", "npm test", "go test"):
         ask(main, command, times=3)
     ask(main, "https://a.test/y", "WebFetch", times=3)
     covering = ("Bash(cargo test)", "Bash(npm test)", "WebFetch(domain:a.test)")
     expected = {**dict.fromkeys(covering, "covers a refused call"), "Bash(go test)": None}
     assert reasons(history, since="2026-06-20") == expected
-    with ProjectDatabase("/srv/shop", [history.write()], ":memory:").open(sync=True) as connection:
+    with ProjectDatabase(str(history.root), [history.write()], ":memory:").open(sync=True) as connection:
         assert {row["rule"]: row["reason"] for row in run(connection, "permissions", {}).table.dicts()} == expected
 
 

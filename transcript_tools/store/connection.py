@@ -24,7 +24,8 @@ _HELD = re.compile(
     r"Could not set lock|used by another process|Sharing violation|already (?:open|attached)|different configuration"
 )
 _HOLDER = re.compile(r"(?:held|open) in (.*?\(PID \d+\))", re.DOTALL)
-_DAMAGE = re.compile(r"Corrupt database file|Could not read (all|enough) bytes|Serialization Error")
+# On Windows, reading past the end of a file that was cut short is an error of ReadFile.
+_DAMAGE = re.compile(r"Corrupt database file|Could not read (all|enough) bytes|error in ReadFile|Serialization Error")
 _BAD_LOG = re.compile(r"replaying WAL|WAL checkpoint iteration|WAL does not match")
 
 
