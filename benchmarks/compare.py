@@ -9,6 +9,7 @@ With --folder it reads a folder that has `projects/` in it, and changes nothing 
 import os
 import re
 import secrets
+import shlex
 import shutil
 import statistics
 import sys
@@ -93,7 +94,7 @@ def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int, syncs: int) 
             times["ccusage"].append(peer())
             for command in commands:
                 prepare(command)
-                times[command].append(run([*TT, *command.split(), *options]))
+                times[command].append(run([*TT, *shlex.split(command), *options]))
         theirs = statistics.median(times.pop("ccusage"))
         for command, ours in times.items():
             median_time = statistics.median(ours)
@@ -111,6 +112,8 @@ def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int, syncs: int) 
     compare("nothing new", REPORTS, runs)
     compare("1 MB appended", REPORTS, runs, append)
     compare("nothing new", [*OTHERS, *SEARCHES, f"report -o {scratch / 'report.html'} --since 2000-01-01"], runs)
+    exports = [f"export --as {kind} -o {scratch / kind}" for kind in ("parquet", "duckdb", "perfetto", "otlp")]
+    compare("nothing new", ["schema", "sql 'SELECT count(*) FROM turns'", *exports], 1)
     print(f"\nThe HTML report has {(scratch / 'report.html').stat().st_size / 1e6:.1f} MB.")
 
     print_header("Python", "seconds")
