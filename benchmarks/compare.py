@@ -113,7 +113,7 @@ def benchmark(ccusage: str, folder: Path, scratch: Path, runs: int, syncs: int) 
     compare("1 MB appended", REPORTS, runs, append)
     compare("nothing new", [*OTHERS, *SEARCHES, f"report -o {scratch / 'report.html'} --since 2000-01-01"], runs)
     exports = [f"export --as {kind} -o {scratch / kind}" for kind in ("parquet", "duckdb", "perfetto", "otlp")]
-    compare("nothing new", ["schema", "sql 'SELECT count(*) FROM turns'", *exports], 1)
+    compare("nothing new", ["sql 'SELECT count(*) FROM turns'", *exports], 1)
     print(f"\nThe HTML report has {(scratch / 'report.html').stat().st_size / 1e6:.1f} MB.")
 
     print_header("Python", "seconds")
