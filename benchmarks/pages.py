@@ -78,7 +78,7 @@ def time_pages(title: str, options: list[object], pages: dict[str, str], runs: i
 
 def first_row(report: str, options: list[object]) -> dict[str, str]:
     command = [*TT, report, "--sort", "cost", "--limit", "1", "--format", "json", *map(str, options)]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)[0]
+    return next(iter(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)), {})
 
 
 def of_session(session_id: str) -> dict[str, str]:
@@ -107,7 +107,9 @@ def main() -> None:
         pages = (
             {"overview": ""} | {page: page for page in LISTS} | of_session(first_row("sessions", options)["session_id"])
         )
-        pages["agent type"] = f"type?{urlencode({'agent_type': first_row('agents', options)['agent_type']})}"
+        pages["agent type"] = (
+            f"type?{urlencode({'agent_type': first_row('agents', options).get('agent_type', 'main')})}"
+        )
         pages["search without a hit"] = "search?q=no-such-needle"
         peer = [given.ccusage, "claude", "daily", "--offline", "--json"]
         print(f"ccusage takes {median(lambda: run(peer, CLAUDE_CONFIG_DIR=str(folder)), given.runs):.2f} s.")
