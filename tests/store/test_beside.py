@@ -1,5 +1,6 @@
 """Jobs on a second connection see what the first one sees, and end with its block."""
 
+import os
 import time
 from threading import Barrier, Event
 
@@ -13,13 +14,14 @@ from transcript_tools.sharing.policy import without_private_text
 from transcript_tools.store.beside import beside, side_by_side
 from transcript_tools.store.database import Database
 
+SHOP = os.path.abspath("/srv/shop")
 PROMPTS = "SELECT session_id, text FROM prompts ORDER BY 1"
 ENDLESS = "SELECT max(hash(a.range, b.range)) FROM range(100000) AS a, range(100000) AS b"
 
 
 @pytest.fixture
 def two_projects(history):
-    history.session("s1").prompt("Count the boxes.")
+    history.session("s1", cwd=SHOP).prompt("Count the boxes.")
     history.session("s2", cwd="/srv/vault", folder="vault").prompt("Open the safe.")
     history.query("SELECT 1")
     return history.db
@@ -34,7 +36,7 @@ def seen_by_jobs(connection):
 
 
 def test_no_job_sees_what_temporary_views_hide(two_projects):
-    with ProjectDatabase("/srv/shop", db=two_projects).open() as connection:
+    with ProjectDatabase(SHOP, db=two_projects).open() as connection:
         assert seen_by_jobs(connection) == [[("s1", "Count the boxes.")]] * 3
     with Database(db=two_projects).open() as connection, without_private_text(connection):
         assert seen_by_jobs(connection) == [[("s1", None), ("s2", None)]] * 3
