@@ -207,7 +207,7 @@ def test_a_migration_runs_once_and_a_failed_one_changes_nothing(history, monkeyp
 STORED = {
     1: [12, 23, 272, 226, 3, 31, 0, 7],
     2: [18, 34, 449, 389, 3, 56, 185, 8],
-    3: [18, 34, 449, 389, 3, 56, 185, 8],
+    3: [18, 34, 455, 395, 3, 56, 186, 8],
 }
 
 
