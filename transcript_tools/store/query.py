@@ -1,7 +1,7 @@
 """Runs SQL on the rows that the filters select."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -57,6 +57,11 @@ class Rows(NamedTuple):
 def typed_rows(types: Mapping[str, str], rows: list[tuple[Any, ...]]) -> Rows:
     """Rows that were made in Python. `types` has each column with its type."""
     return Rows([*types], rows, [*types.values()])
+
+
+def rows_from(types: Mapping[str, str], dicts: Iterable[Mapping[str, Any]]) -> Rows:
+    """As `typed_rows`, from rows that have these columns by name, and perhaps others."""
+    return typed_rows(types, [tuple([row[name] for name in types]) for row in dicts])
 
 
 def select(connection: "Connection", values: Values) -> None:

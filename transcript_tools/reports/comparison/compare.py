@@ -12,7 +12,7 @@ from transcript_tools.reports.resolving import span
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, tabulate
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Rows, Values, names_of, typed_rows
+from transcript_tools.store.query import Rows, Values, names_of, rows_from
 from transcript_tools.words import hinted
 
 _PREVIEW_ROWS = 3
@@ -53,7 +53,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
 
 
 def _table(comparison: Comparison) -> Rows:
-    return typed_rows(COLUMNS, [tuple(row[name] for name in COLUMNS) for row in comparison.rows])
+    return rows_from(COLUMNS, comparison.rows)
 
 
 def _explained(result: Result, comparison: Comparison) -> Result:

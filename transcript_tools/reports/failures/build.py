@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 from transcript_tools.claude_code.tools import SHELLS
 from transcript_tools.reports.catalogue import REPORTS
@@ -13,7 +13,7 @@ from transcript_tools.reports.groupings import GROUPINGS, PERIODS, grouped, pars
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of, sql_file, unknown_before_upgrade
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Row, Rows, Values, query, typed_rows
+from transcript_tools.store.query import Row, Rows, Values, query, rows_from
 
 _GROUPINGS = GROUPINGS | {
     "kind": {"kind": "kind"},
@@ -40,9 +40,9 @@ def failures(connection: Connection, report: Report, values: Values, request: Re
     if by:
         table = _sums(keys, found, by)
     elif request.format == "table":
-        table = _rows(_LISTED | _COUNTS | {"targets": "BIGINT"}, by_problem(found))
+        table = rows_from(_LISTED | _COUNTS | {"targets": "BIGINT"}, by_problem(found))
     else:
-        table = _rows(_LISTED, found)
+        table = rows_from(_LISTED, found)
     result = result_of(connection, report, values, request, table)
     result.totals |= counts(found)
     if not request.is_part:
@@ -64,7 +64,7 @@ def _left(found: list[Row]) -> Rows:
         if failure.get("hook_passed"):
             failure["message"] = f"Only a git hook's own run passed later. {failure['message'] or ''}".strip()
     last.sort(key=lambda failure: ("api", "agent", "tool", "hook").index(failure["kind"]))
-    return _rows(_WHAT | {"failures": "BIGINT"} | _WHERE, last)
+    return rows_from(_WHAT | {"failures": "BIGINT"} | _WHERE, last)
 
 
 def _judged(connection: Connection, values: Values, by: list[str]) -> tuple[dict[str, str], list[Row]]:
@@ -124,15 +124,11 @@ def _problem(failure: Row) -> Hashable:
     return failure["kind"], failure["tool"], failure["problem"], failure["name"] if is_bare else None
 
 
-def _rows(types: dict[str, str], found: Iterable[Row]) -> Rows:
-    return typed_rows(types, [tuple([failure[name] for name in types]) for failure in found])
-
-
 def _sums(keys: dict[str, str], found: list[Row], by: list[str]) -> Rows:
     """Periods stay in order of time. Other groups go by their size. An error is shown as it was last worded."""
     groups = summed(found, lambda f: tuple(f["problem"] if name == "message" else f["key"][name] for name in keys))
     if set(by).isdisjoint(PERIODS):
         groups.sort(key=lambda group: -group["failures"])
-    return _rows(
+    return rows_from(
         keys | _COUNTS | {"last_at": _TIME}, (group | group["key"] | {"last_at": group["ts"]} for group in groups)
     )

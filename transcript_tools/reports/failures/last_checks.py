@@ -9,7 +9,7 @@ from transcript_tools.shell.commands import commands_of
 from transcript_tools.shell.verdict import Verdict
 from transcript_tools.shell.writes import named_files
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Row, Values, query, typed_rows
+from transcript_tools.store.query import Row, Values, query, rows_from
 
 _ADDED = {"command": "VARCHAR", "changed": "BOOLEAN", "changed_files": "VARCHAR[]", "committed": "BOOLEAN"}
 _ADDED["unnamed_changes"] = "BOOLEAN"
@@ -26,8 +26,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     rows = [run | _afterwards(run, session) for run, session in found if not _is_outdated(run, session)]
     table = table.without(("when", "target", "cwd"))
     types = dict(zip(table.columns, table.types, strict=True)) | _ADDED
-    table = typed_rows(types, [tuple(row[name] for name in types) for row in rows])
-    return result_of(connection, report, values, request, table)
+    return result_of(connection, report, values, request, rows_from(types, rows))
 
 
 def _hooked(run: Row) -> str | None:

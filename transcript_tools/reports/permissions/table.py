@@ -19,7 +19,7 @@ from transcript_tools.reports.permissions.safety import objection
 from transcript_tools.reports.result import Request, Result
 from transcript_tools.reports.runner import result_of
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Values, query, typed_rows
+from transcript_tools.store.query import Values, query, rows_from, typed_rows
 from transcript_tools.words import plural
 
 _COUNTS = ("calls", "approved", "denied", "blocked", "waited_ms", "inferred_waits", "untimed_waits")
@@ -41,7 +41,7 @@ def build(connection: Connection, report: Report, values: Values, request: Reque
     prompts = read_prompts(connection, values)
     reasons = judge_rules(connection, prompts, risky)
     rows = sorted(_rows(prompts, reasons), key=_rank)
-    table = typed_rows(_COLUMNS, [tuple(row[name] for name in _COLUMNS) for row in rows])
+    table = rows_from(_COLUMNS, rows)
     result = result_of(connection, report, values, request, table)
     result.totals = _figures([(prompt, 1) for prompt in prompts])
     result.caveats += _caveats(result.totals, query(connection, _UNRECORDED, values).rows[0][0], prompts)

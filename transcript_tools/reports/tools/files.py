@@ -15,7 +15,7 @@ from transcript_tools.reports.runner import result_of, sql_file
 from transcript_tools.shell.paths import resolve_path
 from transcript_tools.shell.writes import ONLY_READS, named_files, without_scratch
 from transcript_tools.store.connection import Connection
-from transcript_tools.store.query import Row, Rows, Values, query, typed_rows
+from transcript_tools.store.query import Row, Rows, Values, query, rows_from
 from transcript_tools.words import hinted, plural
 
 Call = tuple[str, str, int, str | None]
@@ -62,10 +62,11 @@ def _judged(calls: Rows, *, keep_scratch: bool) -> tuple[list[Change], list[str]
     changes, unjudged = [], []
     effect = cache(partial(_effect, keep_scratch))
     for row in calls.rows:
-        files, is_unjudged = effect(*row[5:])
-        changes += [Change(row[:4], row[4], row[5], *file, row[-1]) for file in files]
+        agent_type, tool, is_ok, target, is_cut, cwd, folder = row[len(_CALL) :]
+        files, is_unjudged = effect(tool, is_ok, target, is_cut, cwd, folder)
+        changes += [Change(row[: len(_CALL)], agent_type, tool, how, file, path, folder) for how, file, path in files]
         if is_unjudged:
-            unjudged.append(row[7] or "")
+            unjudged.append(target or "")
     return changes, unjudged
 
 
@@ -87,13 +88,12 @@ def _effect(
 
 def _table(connection: Connection, values: Values, types: dict[str, str], listed: list[tuple[Change, Row]]) -> Rows:
     """A row for each change, with the further columns that come with it. Only these few are looked up in full."""
-    calls = [dict(zip(_CALL, change.call, strict=True)) for change, _ in listed]
-    found = (
-        query(connection, sql_file("tools/circumstances"), {**values, "calls": json.dumps(calls)}) if calls else None
-    )
-    about = {tuple(row[name] for name in _CALL): row for row in found.dicts()} if found else {}
-    rows = (change._asdict() | about[change.call] | more for change, more in listed)
-    return typed_rows(types, [tuple([row[name] for name in types]) for row in rows])
+    if not listed:
+        return rows_from(types, [])
+    calls = json.dumps([dict(zip(_CALL, change.call, strict=True)) for change, _ in listed])
+    found = query(connection, sql_file("tools/circumstances"), {**values, "calls": calls})
+    about = {tuple(row[name] for name in _CALL): row for row in found.dicts()}
+    return rows_from(types, (change._asdict() | about[change.call] | more for change, more in listed))
 
 
 def _at_home(path: str, folder: str | None) -> str:
