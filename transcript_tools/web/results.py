@@ -72,21 +72,18 @@ class Results:
         self, connection: Connection, parts: Mapping[str, Part], values: Values, stage: int
     ) -> dict[str, Result | None]:
         """Each part's result, or None if it is of a later `stage` and is not remembered."""
-        found: dict[str, Result | None] = {}
 
-        def answer(name: str, now: bool, own: Connection) -> None:
-            part = parts[name]
+        def answer(part: Part, now: bool, own: Connection) -> Result | None:
             arguments = part.report, values if part.only is None else part.only, part.request
             with suppress(InvalidOption, NotFound) if part.optional else nullcontext():
-                found[name] = self.recall(arguments, partial(run, own, *arguments), now)
+                return self.recall(arguments, partial(run, own, *arguments), now)
+            return None
 
-        for name in parts:
-            answer(name, False, connection)
-        due = [name for name, part in parts.items() if found[name] is None and part.stage <= stage]
-        for name in due:
-            del found[name]
-        side_by_side(connection, {name: partial(answer, name, True) for name in due})
-        return found
+        found = {name: answer(part, False, connection) for name, part in parts.items()}
+        due = {name: part for name, part in parts.items() if found[name] is None and part.stage <= stage}
+        found |= side_by_side(connection, {name: partial(answer, part, True) for name, part in due.items()})
+        refused = [name for name in due if found[name] is None]
+        return {name: result for name, result in found.items() if name not in refused}
 
     def recall(self, question: object, answer: Callable[[], T], now: bool = True) -> T | None:
         """The remembered answer to a question. If there is none, it is worked out only `now`."""
