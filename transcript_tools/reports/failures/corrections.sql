@@ -21,7 +21,8 @@ WITH
         FROM (FROM steps WHERE role = 'prompt' AND before = 'interrupt' AND interrupted IN ('reply', 'call', 'answer')) AS steps
         -- Whoever only tells Claude to go on, or asks whether it is there, has corrected nothing.
         ANTI JOIN (
-            SELECT session_id, seq FROM prompts WHERE agent_id = 'main' AND regexp_full_match(
+            SELECT session_id, seq FROM prompts
+            WHERE passes(session_id, selection().session) AND agent_id = 'main' AND regexp_full_match(
                 lower(text),
                 '((sorry|oops|ok|okay|yes|please)\W+)*(continue|proceed|resume|go on|go ahead|carry on|keep going|(try )?again|retry'
                 || '|hello|(are )?(you )?(still )?((good|ok|stuck|there|working) ?)+\?)(\W+please)?\W*'

@@ -50,7 +50,8 @@ WITH
                 WHEN error_text IS DISTINCT FROM 'Timed out' THEN false
             END AS recovered
         FROM hook_runs WHERE passes(session_id, selection().session) AND session_id IN (
-            SELECT session_id FROM hook_runs WHERE outcome = 'error' OR (outcome IS NULL AND error_text IS NOT NULL)
+            SELECT session_id FROM hook_runs
+            WHERE passes(session_id, selection().session) AND (outcome = 'error' OR (outcome IS NULL AND error_text IS NOT NULL))
         )
         WINDOW later AS (PARTITION BY session_id, event, command ORDER BY ts DESC, seq DESC),
             together AS (PARTITION BY session_id, agent_id, coalesce(tool_use_id, seq::VARCHAR))
